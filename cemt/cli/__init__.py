@@ -1,0 +1,1 @@
+"""The ``cemt`` command, one file a verb."""

@@ -1,0 +1,1 @@
+"""Records, their tokens, and chunks of them as flat arrays."""

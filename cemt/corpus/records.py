@@ -1,0 +1,110 @@
+"""The records that every reader yields: a source segment and its hypotheses."""
+
+import math
+import unicodedata
+from typing import Any, Literal
+
+import msgspec
+import xxhash
+
+from cemt.corpus.limits import MAX_HYPOTHESES, MAX_WORDS
+from cemt.errors import InputError
+
+_ROUNDING = 1e-3  # decoders print log-probabilities that rounding has pushed just above zero
+
+
+class Hypothesis(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+    """One translation, with whatever the system printed about it. Logs are natural; indices start at 0."""
+
+    text: str
+    score: float | None = None
+    features: dict[str, float] | None = None
+    pieces: list[str] | None = None
+    logprobs: list[float] | None = None  # one a piece, and perhaps one more for the end of the sentence
+    top_logprobs: list[list[float]] | None = None  # for each of `logprobs`, those of the likeliest pieces
+    words: list[str] | None = None
+    alignment: list[tuple[int, int]] | None = None  # (source word, target word)
+    phrases: list[tuple[int, int, int, int]] | None = None  # first and last source word, first and last target word
+    tags: list[Literal["OK", "BAD"]] | None = None
+    quality: dict[str, float] | None = None
+    system: str | None = None
+    meta: Any = None
+
+
+class Segment(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True, kw_only=True, dict=True):
+    """A source text with its hypotheses, best first."""
+
+    id: str | int | None = None
+    source: str | None = None
+    source_words: list[str] | None = None
+    references: list[str] = []
+    reference_words: list[list[str]] | None = None
+    hypotheses: list[Hypothesis]
+    ranked: bool = True  # False where the order says nothing, as among pooled systems
+    sparse: bool = False  # True where the decoder leaves out `features` that are zero
+    meta: Any = None
+
+    origin = ""  # "file, line 7": set by readers for messages, and no part of the record
+
+    def to_dict(self) -> dict[str, Any]:
+        """The record as it stands in a JSON Lines file."""
+        return msgspec.json.decode(msgspec.json.encode(self))
+
+
+def fault(segment: Segment, cause: str) -> InputError:
+    """An error that says where the segment came from."""
+    return InputError(f"{segment.origin or f'segment {segment.id}'}: {cause}")
+
+
+def source_key(segment: Segment) -> int:
+    """A 63-bit hash of the source text, whatever its case, spacing and accents' encoding.
+
+    Splits, folds and bootstrap samples group by it. Without a source it hashes the id, and without an id the first
+    hypothesis. Model folders store these values, so the definition cannot change.
+    """
+    if segment.source is not None:
+        text = segment.source
+    else:
+        text = f"\0{segment.hypotheses[0].text if segment.id is None else segment.id}"
+    return xxhash.xxh3_64_intdigest("".join(unicodedata.normalize("NFC", text).lower().split()).encode()) >> 1
+
+
+def validate(segment: Segment) -> Segment:
+    """Check what the field types cannot say. Counts of words are checked where the tokeniser is known."""
+    if not isinstance(segment.references, list | tuple) or not isinstance(segment.hypotheses, list | tuple):
+        raise fault(segment, "references and hypotheses must be lists")
+    if not segment.hypotheses:
+        raise fault(segment, "no hypotheses")
+    if len(segment.hypotheses) > MAX_HYPOTHESES:
+        raise fault(segment, f"{len(segment.hypotheses):,} hypotheses in one list; the limit is {MAX_HYPOTHESES:,}")
+    if segment.reference_words is not None and len(segment.reference_words) != len(segment.references):
+        raise fault(segment, f"{len(segment.reference_words)} reference_words for {len(segment.references)} references")
+    for hypothesis in segment.hypotheses:
+        if not isinstance(hypothesis, Hypothesis):
+            raise fault(segment, f"hypotheses must be Hypothesis records, not {type(hypothesis).__name__}")
+        if cause := _numbers_fault(hypothesis):
+            raise fault(segment, cause)
+    for text in (segment.source or "", *segment.references, *(h.text for h in segment.hypotheses)):
+        if len(text) > 2 * MAX_WORDS and (count := len(text.split())) > MAX_WORDS:
+            raise fault(segment, f"{count:,} words in one segment; the limit is {MAX_WORDS:,}")
+    return segment
+
+
+def _numbers_fault(h: Hypothesis) -> str | None:
+    if h.score is not None and not math.isfinite(h.score):
+        return f"the score is {h.score}; it must be a finite number"
+    for field, values in (("features", h.features), ("quality", h.quality)):
+        if values and not math.isfinite(sum(values.values())):
+            return f"{field} must be finite numbers: {values}"
+    if h.logprobs is None:
+        return "top_logprobs without logprobs" if h.top_logprobs else None
+    if h.pieces is not None and len(h.logprobs) - len(h.pieces) not in (0, 1):
+        return f"{len(h.logprobs)} logprobs for {len(h.pieces)} pieces"
+    if h.top_logprobs is not None and len(h.top_logprobs) != len(h.logprobs):
+        return f"{len(h.top_logprobs)} top_logprobs for {len(h.logprobs)} logprobs"
+    for logs in (h.logprobs, *(h.top_logprobs or ())):
+        if not math.isfinite(sum(logs)):
+            return "a log-probability is infinite or not a number"
+        if max(logs, default=0) > _ROUNDING:
+            return f"the log-probability {max(logs)} is above 0; give natural logs, not probabilities or costs"
+    return None

@@ -1,0 +1,52 @@
+"""Tokenisers. Tokens are substrings of the text, in order, so their offsets can always be recovered."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+import regex
+
+from cemt.errors import InputError
+
+Tokenizer = Callable[[str], list[str]]
+
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー]"
+_LETTER = rf"[[\p{{L}}\p{{N}}_]--{_UNSPACED}]"
+_RUN = rf"{_LETTER}[{_LETTER}\p{{M}}\u00ad\u200c\u200d]*"
+
+
+@cache
+def _word_pattern() -> regex.Pattern[str]:
+    return regex.compile(rf"{_RUN}(?:(?:['’-]|(?<=\d)[.,:](?=\d)){_RUN})*|(?![\s\u200b\ufeff])\X", regex.V1)
+
+
+def split_spaces(text: str) -> list[str]:
+    """Pre-tokenised text: split on runs of ASCII space or tab."""
+    words = text.replace("\t", " ").split(" ")
+    return [word for word in words if word] if "" in words else words
+
+
+def split_unicode(text: str) -> list[str]:
+    """Raw text: words and numbers stay whole; punctuation and scripts without spaces go a character at a time."""
+    return _word_pattern().findall(text)
+
+
+# Saved models name their tokeniser, so one that behaves differently needs a new name.
+TOKENIZERS: dict[str, Tokenizer] = {"unicode": split_unicode, "none": split_spaces}
+
+
+def tokenizer(name: str) -> Tokenizer:
+    if name not in TOKENIZERS:
+        raise InputError(f"unknown tokenizer {name!r}; choose from {', '.join(TOKENIZERS)}")
+    return TOKENIZERS[name]
+
+
+def starts(text: str, words: Sequence[str]) -> list[int]:
+    """Where each word starts in the text, in code points. ValueError if they are not its substrings in order."""
+    found, end = [], 0
+    for word in words:
+        start = text.find(word, end)
+        if start < 0 or not word:
+            raise ValueError(f"word {len(found)}, {word!r}, is not in the text after character {end}")
+        found.append(start)
+        end = start + len(word)
+    return found

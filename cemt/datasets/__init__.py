@@ -1,0 +1,1 @@
+"""Feature shards as torch Datasets, and the cache they live in."""

@@ -1,0 +1,1 @@
+"""From scores to decisions: cuts, triage, reranking, explanations."""

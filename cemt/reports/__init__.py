@@ -1,0 +1,1 @@
+"""Sweep tables and the review page."""

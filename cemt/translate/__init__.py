@@ -1,0 +1,1 @@
+"""Records from a Hugging Face model."""
