@@ -1,0 +1,106 @@
+"""Intervals and comparisons from resampling source sentences, whose hypotheses are near copies of each other.
+
+Rows are summed by source once. A resample is then a weighted sum of those sums, and all resamples one matrix product.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from cemt.errors import InputError
+from cemt.metrics.outcomes import Outcomes
+from cemt.metrics.ranking import area, iroc
+
+_MAX_BLOCKS = 4096  # more sources than this are dealt into as many blocks: the variance is the same, the cost bounded
+_SCORE_BINS = 256
+
+
+def number_sources(group: np.ndarray) -> tuple[int, np.ndarray]:
+    """The number of sources, and each row's source counted from 0. Sorts only one row of each run of equal keys."""
+    if not len(group):
+        return 0, group
+    starts = np.flatnonzero(np.r_[True, group[1:] != group[:-1]])
+    keys, index = np.unique(group[starts], return_inverse=True)
+    return len(keys), np.repeat(index, np.diff(starts, append=len(group)))
+
+
+class Bootstrap:
+    """One fixed set of resamples of the sources behind some rows."""
+
+    def __init__(self, group: np.ndarray, resamples: int, seed: int) -> None:
+        rng = np.random.default_rng(seed)
+        sources, source = number_sources(group)
+        self._blocks = min(sources, _MAX_BLOCKS)
+        self._block = (rng.permutation(sources) % self._blocks)[source]
+        self._weights = np.empty((resamples, self._blocks))
+        for weights in self._weights:
+            weights[:] = np.bincount(rng.integers(self._blocks, size=self._blocks), minlength=self._blocks)
+        self._sizes = self._weights @ np.bincount(self._block)
+
+    def means(self, values: np.ndarray) -> np.ndarray:
+        """[n] -> [resamples]."""
+        return self._weights @ np.bincount(self._block, values) / self._sizes
+
+    def histograms(self, cell: np.ndarray, cells: int) -> np.ndarray:
+        """How many rows fall in each cell: [n] -> [resamples, cells]."""
+        counts = np.bincount(self._block * cells + cell, minlength=self._blocks * cells)
+        return self._weights @ counts.reshape(self._blocks, cells)
+
+    def counts(self, correct: np.ndarray, accepted: np.ndarray) -> np.ndarray:
+        """The paper's a, b, c and d: [resamples, 4]."""
+        return self.histograms(2 * ~correct + ~accepted, 4).astype(np.int64)
+
+    def irocs(self, correct: np.ndarray, score: np.ndarray, exact: float) -> np.ndarray:
+        """IROC [resamples] of scores binned by quantile, shifted by what the binning costs the `exact` value."""
+        sample = np.sort(score[:: 1 + len(score) // 100_000])
+        edges = np.unique(sample[np.arange(_SCORE_BINS) * len(sample) // _SCORE_BINS])
+        bins = len(edges) + 1
+        cell = len(edges) - np.searchsorted(edges, score, side="right") + bins * ~correct
+        histograms = np.vstack([np.bincount(cell, minlength=2 * bins), self.histograms(cell, 2 * bins)])
+        accepted = np.pad(histograms.reshape(-1, 2, bins).cumsum(axis=-1), [(0, 0), (0, 0), (1, 0)])
+        binned = area(accepted[:, 0], accepted[:, 1])
+        return np.clip(binned[1:] + (exact - binned[0]), 0, 1)
+
+
+def interval(values: Iterable[float | None]) -> list[float] | None:
+    """The middle 95% of the resamples in which a metric is defined."""
+    array = np.array(list(values), dtype=np.float64)
+    defined = array[~np.isnan(array)]
+    return np.quantile(defined, [0.025, 0.975]).tolist() if len(defined) else None
+
+
+class Comparison(NamedTuple):
+    difference: float
+    interval: tuple[float, float]  # 95%
+    p: float  # two-sided
+
+
+def paired_bootstrap(
+    first: Outcomes | Sequence[Outcomes], second: Outcomes | Sequence[Outcomes], *, resamples: int = 1000, seed: int = 0
+) -> Comparison:
+    """IROC of `first` minus IROC of `second`, on the same resamples. Several runs on a side (seeds) are averaged."""
+    sides = [[side] if isinstance(side, Outcomes) else list(side) for side in (first, second)]
+    if not all(sides) or resamples < 1:
+        raise InputError("a paired bootstrap needs a run on each side, and at least one resample")
+    group = sides[0][0].group
+    if not all(np.array_equal(run.group, group) for side in sides for run in side):
+        raise InputError("runs on different rows cannot be paired")
+    if number_sources(group)[0] < 2:
+        raise InputError("a paired bootstrap needs at least two sources")
+    bootstrap = Bootstrap(group, resamples, seed)
+    ours, theirs = (np.mean([_irocs(run, bootstrap) for run in side], axis=0) for side in sides)
+    observed, differences = ours[0] - theirs[0], (ours - theirs)[1:]
+    differences = differences[~np.isnan(differences)]
+    if (bounds := interval(differences)) is None:
+        raise InputError("no resample holds both classes")
+    tail = min(np.sum(differences <= 0), np.sum(differences >= 0))
+    p = min(1.0, 2 * (int(tail) + 1) / (len(differences) + 1))
+    return Comparison(float(observed), (bounds[0], bounds[1]), p)
+
+
+def _irocs(run: Outcomes, bootstrap: Bootstrap) -> np.ndarray:
+    """The run's own IROC, followed by that of each resample."""
+    if (exact := iroc(run.correct, run.score)) is None:
+        raise InputError("IROC is undefined for a run with one class only")
+    return np.r_[exact, bootstrap.irocs(run.correct, run.score, exact)]

@@ -1,0 +1,75 @@
+"""Metrics of an accept/reject decision. Each is None where its formula divides by zero."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+class Counts(NamedTuple):
+    """The paper's a, b, c and d."""
+
+    correct_accepted: int
+    correct_rejected: int
+    incorrect_accepted: int
+    incorrect_rejected: int
+
+    @classmethod
+    def of(cls, correct: np.ndarray, accepted: np.ndarray) -> "Counts":
+        a = int(np.count_nonzero(correct & accepted))
+        b = int(np.count_nonzero(correct)) - a
+        c = int(np.count_nonzero(accepted)) - a
+        return cls(a, b, c, len(correct) - a - b - c)
+
+    @property
+    def cer(self) -> float | None:
+        """Classification error rate."""
+        a, b, c, d = self
+        return _ratio(b + c, a + b + c + d)
+
+    @property
+    def cer_baseline(self) -> float | None:
+        """The error rate of always choosing the larger class."""
+        a, b, c, d = self
+        return _ratio(min(a + b, c + d), a + b + c + d)
+
+    @property
+    def precision(self) -> float | None:
+        a, _, c, _ = self
+        return _ratio(a, a + c)
+
+    @property
+    def recall(self) -> float | None:
+        """The correct-accept ratio."""
+        a, b, _, _ = self
+        return _ratio(a, a + b)
+
+    @property
+    def mcc(self) -> float | None:
+        value = float(matthews(*self))
+        return None if np.isnan(value) else value
+
+    @property
+    def f1_ok(self) -> float | None:
+        a, b, c, _ = self
+        return _ratio(2 * a, 2 * a + b + c)
+
+    @property
+    def f1_bad(self) -> float | None:
+        _, b, c, d = self
+        return _ratio(2 * d, 2 * d + b + c)
+
+    @property
+    def f1_mult(self) -> float | None:
+        return None if self.f1_ok is None or self.f1_bad is None else self.f1_ok * self.f1_bad
+
+
+def matthews(a: ArrayLike, b: ArrayLike, c: ArrayLike, d: ArrayLike) -> np.ndarray:
+    """Matthews correlation of many tables at once; NaN marks a table with an empty row or column."""
+    a, b, c, d = (np.asarray(count, dtype=np.float64) for count in (a, b, c, d))
+    with np.errstate(invalid="ignore"):
+        return (a * d - b * c) / np.sqrt((a + b) * (c + d) * (a + c) * (b + d))
+
+
+def _ratio(part: int, whole: int) -> float | None:
+    return part / whole if whole else None

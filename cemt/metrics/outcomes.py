@@ -1,0 +1,84 @@
+"""What a model said about a split, beside the truth: all that any metric needs."""
+
+import zipfile
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from cemt.errors import InputError
+from cemt.files import StrPath, output
+
+_COLUMNS = {
+    "correct": np.bool_,
+    "score": np.float64,
+    "probability": np.float64,
+    "group": np.int64,
+    "top1": np.bool_,
+    "value": np.float64,
+    "estimate": np.float64,
+}
+
+
+@dataclass(eq=False)
+class Outcomes:
+    """One row for each sentence or word; every array is [n]."""
+
+    correct: np.ndarray
+    score: np.ndarray  # higher is better
+    probability: np.ndarray | None  # None for a weak model
+    group: np.ndarray  # the key of the row's source
+    top1: np.ndarray | None  # rows of each list's first hypothesis; None for unranked lists
+    value: np.ndarray | None = None  # the metric behind `correct`, on its own scale
+    estimate: np.ndarray | None = None  # a regression head's guess at `value`
+    higher_is_better: bool = True  # of `value`
+
+    def __post_init__(self) -> None:
+        for name, given in self._columns().items():
+            column = np.asarray(given, dtype=_COLUMNS[name])
+            if column.shape != (len(self),):
+                raise InputError(f"{len(self)} labels, but {name} has shape {column.shape}")
+            if column.dtype == np.float64 and not np.isfinite(column).all():
+                raise InputError(f"{name} is not a finite number in row {np.argmin(np.isfinite(column))}")
+            setattr(self, name, column)
+        if self.probability is not None and ((self.probability < 0) | (self.probability > 1)).any():
+            raise InputError("a probability lies outside [0, 1]")
+
+    def __len__(self) -> int:
+        return len(self.correct)
+
+    def select(self, mask: np.ndarray) -> "Outcomes":
+        return replace(self, **{name: column[mask] for name, column in self._columns().items()})
+
+    def _columns(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _COLUMNS if getattr(self, name) is not None}
+
+
+def save_outcomes(path: StrPath, outcomes: Mapping[str, Outcomes]) -> None:
+    """Write named outcomes, such as "sentence.test", to one .npz file."""
+    arrays = {
+        f"{key}:{name}": column
+        for key, rows in outcomes.items()
+        for name, column in (rows._columns() | {"higher_is_better": rows.higher_is_better}).items()
+    }
+    with output(path) as file:
+        np.savez(file, **arrays)
+
+
+def load_outcomes(path: StrPath, *keys: str) -> dict[str, Outcomes]:
+    """Read what `save_outcomes` wrote: all of it, or only `keys`."""
+    try:
+        with open(path, "rb") as file, np.load(file, allow_pickle=False) as arrays:
+            stored = dict.fromkeys(name.rpartition(":")[0] for name in arrays)
+            return {key: _read(arrays, key) for key in keys or stored}
+    except (ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
+        raise InputError(f"{path}: damaged or incomplete outcomes ({error})") from None
+
+
+def _read(arrays: Mapping[str, np.ndarray], key: str) -> Outcomes:
+    required = ("correct", "score", "group")
+    columns: dict[str, Any] = {
+        name: arrays[f"{key}:{name}"] if name in required else arrays.get(f"{key}:{name}") for name in _COLUMNS
+    }
+    return Outcomes(**columns, higher_is_better=bool(arrays[f"{key}:higher_is_better"]))

@@ -1,0 +1,52 @@
+"""Metrics of P(correct). `correct` is bool [n] and `probability` float [n]."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+_EPSILON = np.finfo(np.float64).eps  # a certain mistake costs 36 nats instead of infinitely many
+
+
+def nll(correct: np.ndarray, probability: np.ndarray) -> np.ndarray:
+    """Each example's negative log-likelihood."""
+    probability = np.asarray(probability, dtype=np.float64)
+    return -np.log(np.maximum(np.where(correct, probability, 1 - probability), _EPSILON))
+
+
+def nce(correct: np.ndarray, probability: np.ndarray) -> float | None:
+    """Normalised cross entropy: 1 is perfect, 0 is no better than knowing the class shares."""
+    return nce_of_means(float(np.mean(correct)), float(nll(correct, probability).mean())) if len(correct) else None
+
+
+def nce_of_means(correct_share: float, mean_nll: float) -> float | None:
+    if not 0 < correct_share < 1:
+        return None
+    baseline = -sum(share * math.log(share) for share in (correct_share, 1 - correct_share))
+    return (baseline - mean_nll) / baseline
+
+
+def brier(correct: np.ndarray, probability: np.ndarray) -> float | None:
+    return float(np.mean((probability - correct) ** 2)) if len(correct) else None
+
+
+class Reliability(NamedTuple):
+    """One entry for each bin that holds an example."""
+
+    confidence: np.ndarray
+    correct_share: np.ndarray
+    size: np.ndarray
+
+
+def reliability(correct: np.ndarray, probability: np.ndarray, bins: int = 10) -> Reliability:
+    """Mean confidence and the share that is correct, in bins of equal width."""
+    index = np.minimum((probability * bins).astype(np.intp), bins - 1)
+    size, confidence, hits = (np.bincount(index, weights, bins) for weights in (None, probability, correct))
+    used = size > 0
+    return Reliability(confidence[used] / size[used], hits[used] / size[used], size[used])
+
+
+def calibration_error(correct: np.ndarray, probability: np.ndarray, bins: int = 10) -> float | None:
+    """Expected calibration error: the mean gap, over examples, between their bin's confidence and correct share."""
+    confidence, correct_share, size = reliability(correct, probability, bins)
+    return float(np.average(np.abs(confidence - correct_share), weights=size)) if len(correct) else None

@@ -1,0 +1,89 @@
+"""Metrics over every threshold of a score. Higher is better, and accept means score >= threshold."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cemt.metrics.counts import matthews
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """The accept/reject counts at each distinct score, from accepting nothing (index 0) to accepting everything."""
+
+    scores: np.ndarray  # [k], descending
+    a: np.ndarray  # [k + 1] correct examples accepted
+    c: np.ndarray  # [k + 1] incorrect examples accepted
+
+    @classmethod
+    def of(cls, correct: np.ndarray, score: np.ndarray) -> "Ranking":
+        correct, score = np.asarray(correct, dtype=bool), np.asarray(score, dtype=np.float64)
+        distinct, repeats = np.unique(score, return_counts=True)
+        positives = np.sort(score[correct])
+        a = np.r_[0, len(positives) - np.searchsorted(positives, distinct)[::-1]]
+        return cls(distinct[::-1], a, np.r_[0, np.cumsum(repeats[::-1])] - a)
+
+    @property
+    def b(self) -> np.ndarray:
+        """Correct examples rejected."""
+        return self.a[-1] - self.a
+
+    @property
+    def d(self) -> np.ndarray:
+        """Incorrect examples rejected."""
+        return self.c[-1] - self.c
+
+    @property
+    def has_both_classes(self) -> bool:
+        return bool(self.a[-1] and self.c[-1])
+
+    def roc(self) -> tuple[np.ndarray, np.ndarray] | None:
+        """Correct-reject ratio (x) and correct-accept ratio (y)."""
+        return (self.d / self.c[-1], self.a / self.a[-1]) if self.has_both_classes else None
+
+    def iroc(self) -> float | None:
+        """The area under the ROC curve. Ties count half."""
+        return float(area(self.a, self.c)) if self.has_both_classes else None
+
+    def cer_oracle(self) -> float | None:
+        """The classification error rate at the best threshold for these very examples."""
+        return float((self.b + self.c).min() / (self.a[-1] + self.c[-1])) if len(self.scores) else None
+
+    def average_precision(self) -> float | None:
+        """Of finding the incorrect (BAD) examples, lowest score first, as WMT measures it."""
+        if not self.has_both_classes:
+            return None
+        b, d = self.b[:-1], self.d[:-1]
+        return float(np.sum(np.diff(self.c) * (d / (b + d))) / self.c[-1])
+
+    def risk_coverage(self) -> tuple[np.ndarray, np.ndarray]:
+        """The share accepted (x), and the share of the accepted that is incorrect (y)."""
+        accepted = (self.a + self.c)[1:]
+        return accepted / (self.a[-1] + self.c[-1]), self.c[1:] / accepted
+
+    def cer_threshold(self) -> float:
+        """The threshold with the fewest errors."""
+        return self._threshold(int(np.argmin(self.b + self.c)))
+
+    def mcc_threshold(self) -> float:
+        """The threshold with the highest Matthews correlation; with the fewest errors where that is never defined."""
+        mcc = matthews(self.a, self.b, self.c, self.d)
+        return self.cer_threshold() if np.isnan(mcc).all() else self._threshold(int(np.nanargmax(mcc)))
+
+    def _threshold(self, index: int) -> float:
+        """Halfway between the last score accepted and the first rejected."""
+        if index == len(self.scores):
+            return float(self.scores[-1])
+        just_above = np.nextafter(self.scores[index], np.inf)
+        return float(max(just_above, self.scores[max(index - 1, 0)] / 2 + self.scores[index] / 2))
+
+
+def area(a: np.ndarray, c: np.ndarray) -> np.ndarray:
+    """IROC by the trapezoid rule, from counts as in `Ranking` along the last axis; NaN marks one class only."""
+    with np.errstate(invalid="ignore"):
+        return np.sum(np.diff(c) * (a[..., 1:] + a[..., :-1]), axis=-1) / (2.0 * a[..., -1] * c[..., -1])
+
+
+def iroc(correct: np.ndarray, score: np.ndarray) -> float | None:
+    """The area under the ROC curve: 0.5 is chance, and ties count half."""
+    return Ranking.of(correct, score).iroc()
