@@ -1,0 +1,47 @@
+"""The `data` group of the training configuration."""
+
+from dataclasses import dataclass, field
+
+from cemt.formats.lines import ENCODING
+
+
+@dataclass
+class FilesConfig:
+    """Names of the files in each split's folder. All but `hypotheses` have one line for each segment."""
+
+    hypotheses: str | None = None
+    source: str | None = None
+    references: list[str] = field(default_factory=list)
+    tags: str | None = None
+    quality: list[str] = field(default_factory=list)  # NAME:FILE, or a file that its extension names
+    systems: list[str] = field(default_factory=list)  # more systems' translations, pooled with `hypotheses`
+
+
+@dataclass
+class DataConfig:
+    name: str = "sample"  # sample, files, mlqe_pe or wmt22
+    tokenizer: str = "unicode"
+    dev_share: float = 0.15  # of train's sources, where there is no dev split
+    holdout: float = 0.0  # the share of train's sources that fits nothing
+    max_hypotheses: int | None = None  # longer lists are cut to this
+
+    # Your own files: each split is a file, or a folder with `files` in it
+    train: str | None = None
+    dev: str | None = None
+    test: str | None = None
+    files: FilesConfig = field(default_factory=FilesConfig)
+    format: str | None = None
+    encoding: str = ENCODING
+    list_size: int | None = None
+    columns: list[str] = field(default_factory=list)
+    languages: list[str] = field(default_factory=list)
+
+    # Public data sets
+    pair: str | None = None
+    root: str | None = None  # a local copy
+    url: str | None = None  # a mirror to download from
+
+    # More text for Model 1 and the language model
+    extra: list[str] = field(default_factory=list)
+    extra_sources: list[str] = field(default_factory=list)  # one for each plain text file in `extra`, or none
+    extra_columns: list[str] = field(default_factory=list)

@@ -1,0 +1,84 @@
+"""Named data sets, split for training."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from types import ModuleType
+
+from cemt.corpus.records import Segment, source_key
+from cemt.errors import InputError
+from cemt.formats import extra, mlqe_pe, own_files, wmt22
+from cemt.formats.config import DataConfig, FilesConfig
+from cemt.formats.shares import place
+
+__all__ = ["SAMPLE", "DataConfig", "FilesConfig", "input_files", "iter_splits"]
+
+logger = logging.getLogger(__name__)
+
+SAMPLE = Path(__file__).with_name("sample")
+
+# Each data set: its module, with files(config) and splits(config), and the settings that only it may have
+_DATA_SETS: dict[str, tuple[ModuleType, tuple[str, ...]]] = {
+    "sample": (own_files, ()),
+    "files": (own_files, ("train", "dev", "test", "files", "format", "list_size", "columns")),
+    "mlqe_pe": (mlqe_pe, ("pair", "root", "url")),
+    "wmt22": (wmt22, ("pair", "root", "url")),
+}
+
+
+def input_files(config: DataConfig) -> list[Path]:
+    """Every file whose content decides what `iter_splits` yields, downloaded first if need be."""
+    data_set, config = _resolve(config)
+    return [*data_set.files(config), *extra.files(config)]
+
+
+def iter_splits(config: DataConfig) -> Iterator[tuple[str, Segment]]:
+    """Each segment with its split. "train", "dev", "holdout" and "test" may be interleaved; "extra" comes last."""
+    data_set, config = _resolve(config)
+    dev_share = _dev_share(config)
+    sources = set()
+    for split, segment in data_set.splits(config):
+        if split == "train" and (dev_share or config.holdout):
+            at = place(segment)
+            split = "dev" if at < dev_share else "holdout" if at >= 1 - config.holdout else "train"
+        if config.max_hypotheses is not None:
+            del segment.hypotheses[config.max_hypotheses :]
+        if config.extra:
+            sources.add(source_key(segment))
+        yield split, segment
+
+    kept = dropped = 0
+    for segment in extra.read(config):
+        if segment.source is not None and source_key(segment) in sources:
+            dropped += 1
+        else:
+            kept += 1
+            yield "extra", segment
+    if config.extra:
+        logger.info(f"extra text: {kept:,} segments kept; {dropped:,} dropped that repeat a source of the data")
+
+
+def _dev_share(config: DataConfig) -> float:
+    return config.dev_share if config.name == "files" and config.dev is None else 0.0
+
+
+def _resolve(config: DataConfig) -> tuple[ModuleType, DataConfig]:
+    """Check the settings, and find the module that reads the data set."""
+    if config.name not in _DATA_SETS:
+        raise InputError(f"unknown data set {config.name!r}; choose from {', '.join(_DATA_SETS)}")
+    data_set, own = _DATA_SETS[config.name]
+    for name, (_, keys) in _DATA_SETS.items():
+        for key in keys:
+            if key not in own and getattr(config, key) != getattr(DataConfig(), key):
+                raise InputError(f"data.{key} is a setting of data={name}, but this run has data={config.name}")
+    if not 0 < config.dev_share < 1:
+        raise InputError(f"data.dev_share must lie between 0 and 1, not {config.dev_share}")
+    if not 0 <= config.holdout < 1 - _dev_share(config):
+        raise InputError(f"data.holdout must be at least 0 and below {1 - _dev_share(config):g}, not {config.holdout}")
+    if config.max_hypotheses is not None and config.max_hypotheses < 1:
+        raise InputError(f"data.max_hypotheses must be at least 1, not {config.max_hypotheses}")
+    if config.name == "sample":
+        train, dev, test = (str(SAMPLE / f"{split}.jsonl.gz") for split in ("train", "dev", "test"))
+        config = replace(config, train=train, dev=dev, test=test)
+    return data_set, config

@@ -1,0 +1,86 @@
+"""Bytes to lines, in the same way for files, gzip and stdin."""
+
+import gzip
+import io
+import os
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO, cast
+
+from cemt.corpus.limits import MAX_LINE_BYTES
+from cemt.errors import InputError
+from cemt.files import StrPath
+
+ENCODING = "utf-8-sig"
+_GZIP_MAGIC = b"\x1f\x8b"
+
+
+def name_of(path: StrPath) -> str:
+    """What messages call a path."""
+    return "stdin" if path == "-" else os.fspath(path)
+
+
+def extension(path: StrPath) -> str:
+    """The extension in lower case, without its dot and ignoring `.gz`."""
+    return Path(os.fspath(path).lower().removesuffix(".gz")).suffix[1:]
+
+
+@contextmanager
+def open_bytes(path: StrPath) -> Iterator[IO[bytes]]:
+    """The content of a file or of stdin ("-"), unpacked if it is gzip."""
+    with ExitStack() as stack:
+        if path == "-":
+            file = io.BufferedReader(cast(io.RawIOBase, sys.stdin.buffer))
+            stack.callback(file.detach)  # stdin stays open
+        else:
+            try:
+                file = stack.enter_context(open(os.path.expanduser(path), "rb"))
+            except OSError as error:
+                raise InputError(f"{name_of(path)}: {error.strerror}") from None
+        try:
+            yield cast(IO[bytes], gzip.GzipFile(fileobj=file)) if file.peek(2).startswith(_GZIP_MAGIC) else file
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise InputError(f"{name_of(path)}: damaged or truncated gzip file ({error})") from None
+
+
+def read_lines(path: StrPath, encoding: str = ENCODING) -> Iterator[str]:
+    """Every line, blank ones too, without its end. Only LF ends a line, and one CR before it is dropped."""
+    with open_bytes(path) as stream:
+        yield from decode_lines(stream, name_of(path), encoding)
+
+
+def decode_lines(stream: IO[bytes], name: str, encoding: str = ENCODING) -> Iterator[str]:
+    """`read_lines` for a stream that is already open."""
+    try:
+        text = io.TextIOWrapper(stream, encoding, newline="\n")
+    except LookupError:
+        raise InputError(f"unknown encoding {encoding!r}") from None
+    number = 0
+    try:
+        while line := text.readline(MAX_LINE_BYTES + 2):
+            number += 1
+            if line[-1] == "\n":
+                line = line[:-1].removesuffix("\r")
+            if len(line) > MAX_LINE_BYTES // 4 and len(line.encode()) > MAX_LINE_BYTES:
+                raise InputError(f"{name}, line {number}: longer than the limit of {MAX_LINE_BYTES:,} bytes")
+            if "\0" in line:
+                raise _undecodable(name, number, "a NUL byte", encoding)
+            yield line if number > 1 else line.removeprefix("\ufeff")
+    except UnicodeDecodeError as error:
+        number += 1 + error.object.count(b"\n", 0, error.start)  # the decoder works a block ahead
+        raise _undecodable(name, number, f"byte 0x{error.object[error.start]:02X}", encoding) from None
+    except UnicodeError as error:
+        raise _undecodable(name, number + 1, str(error), encoding) from None
+    finally:
+        if not stream.closed:
+            text.detach()  # the stream is the caller's to close
+
+
+def _undecodable(name: str, number: int, found: str, encoding: str) -> InputError:
+    return InputError(
+        f"{name}, line {number}: not {'UTF-8' if encoding == ENCODING else encoding} text ({found}); "
+        "save it as UTF-8, or name its encoding with --encoding (data.encoding), such as cp1252 or utf-16"
+    )

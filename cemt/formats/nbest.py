@@ -1,0 +1,158 @@
+"""N-best lists of Moses, Joshua and cdec: `id ||| text ||| features ||| total`, and perhaps alignments after that."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+
+from cemt.corpus.limits import MAX_HYPOTHESES
+from cemt.corpus.records import Hypothesis, Segment
+from cemt.corpus.tokens import split_spaces
+from cemt.errors import InputError
+from cemt.files import StrPath
+from cemt.formats.lines import name_of, read_lines
+from cemt.formats.options import Options
+
+_SPAN = re.compile(r"\|(\d+)-(\d+)\|")
+_LINKS = re.compile(r"(?:\s*\d+-\d+\b)+\s*")
+_PHRASE = re.compile(r"(\d+)(?:-(\d+))?=(\d+)(?:-(\d+))?")
+_PHRASES = re.compile(rf"(?:\s*{_PHRASE.pattern}\b)+\s*")
+
+
+def read(path: StrPath, options: Options) -> Iterator[Segment]:
+    features = FeatureParser()
+    indexed = False  # whether the file refers to words by position
+
+    def parse(fields: list[str]) -> Hypothesis:
+        nonlocal indexed
+        try:
+            hypothesis = Hypothesis(fields[1].strip(" \t"), float(fields[3]), features(fields[2]))
+        except ValueError:
+            if "WordScores=" in fields[2] or "F0=" in "".join(fields[3:]):
+                raise ValueError("this is Marian's layout; use --format marian (data.format=marian)") from None
+            raise
+        if "|" in hypothesis.text:
+            _take_spans(hypothesis)
+        for field in fields[4:]:
+            if _LINKS.fullmatch(field):
+                hypothesis.alignment = links(field)
+            elif _PHRASES.fullmatch(field):
+                phrases = _PHRASE.findall(field)
+                hypothesis.phrases = [(int(a), int(b or a), int(c), int(d or c)) for a, b, c, d in phrases]
+        indexed = indexed or hypothesis.phrases is not None or hypothesis.alignment is not None
+        return hypothesis
+
+    for segment in read_lists(path, options, parse):
+        segment.sparse = features.sparse
+        if indexed:
+            for hypothesis in segment.hypotheses:
+                hypothesis.words = hypothesis.words or split_spaces(hypothesis.text)
+        yield segment
+
+
+def read_lists(path: StrPath, options: Options, parse: Callable[[list[str]], Hypothesis]) -> Iterator[Segment]:
+    """Group `|||` lines by their id. `parse` turns a line's fields into a hypothesis, or raises ValueError."""
+    name = name_of(path)
+    segment, current = None, -1
+    for number, line in enumerate(read_lines(path, options.encoding), 1):
+        fields = line.split("|||")
+        if len(fields) < 4 and not line.strip():
+            continue
+        try:
+            if len(fields) < 4:
+                raise ValueError(f"expected `id ||| text ||| features ||| total`, but found {len(fields)} field(s)")
+            index, hypothesis = int(fields[0]), parse(fields)
+            if index != current and (segment is not None or options.side_files):
+                check_next_id(current, index)
+        except ValueError as error:
+            raise InputError(f"{name}, line {number}: {plain_cause(error)}") from None
+        if segment is None or index != current:
+            if segment is not None:
+                yield segment
+            segment, current = Segment(id=str(index), hypotheses=[]), index
+            segment.origin = f"{name}, line {number}"
+        if len(segment.hypotheses) == MAX_HYPOTHESES:
+            raise InputError(f"{name}, line {number}: more hypotheses in one list than the limit of {MAX_HYPOTHESES:,}")
+        if not -1e308 < (hypothesis.score or 0) + sum((hypothesis.features or {}).values()) < 1e308:
+            raise InputError(f"{name}, line {number}: a score is infinite or not a number; scores must be finite")
+        segment.hypotheses.append(hypothesis)
+    if segment is not None:
+        yield segment
+
+
+def check_next_id(previous: int, index: int) -> None:
+    if index <= previous:
+        raise ValueError(f"id {index} after id {previous}; the lists must be in order of id, from 0")
+    if index == previous + 2:
+        raise ValueError(f"id {previous + 1} is missing")
+    if index > previous + 2:
+        raise ValueError(f"ids {previous + 1} to {index - 1} are missing")
+
+
+def plain_cause(error: ValueError) -> str:
+    """The error's message, with Python's own complaints about numbers put in a user's words."""
+    cause = str(error).replace("could not convert string to float:", "expected a number, but found")
+    return cause.replace("invalid literal for int() with base 10:", "expected a whole number, but found")
+
+
+def links(field: str) -> list[tuple[int, int]]:
+    """Word alignment as `0-0 2-1`."""
+    return [(int(source), int(target)) for source, _, target in (link.partition("-") for link in field.split())]
+
+
+class FeatureParser:
+    """Reads `-1 -2` as f0 and f1, `lm: -1 -2` or `lm= -1 -2` as lm_0 and lm_1, and `lm=-1` as lm."""
+
+    def __init__(self) -> None:
+        self.sparse = False  # whether the style seen so far leaves out zeros
+        self._labels: list[tuple[int, str]] = []  # the last line's, with their positions, last first
+        self._names: list[str] = []
+
+    def __call__(self, field: str) -> dict[str, float]:
+        tokens = field.split()
+        if tokens and "=" in tokens[0][:-1]:
+            self.sparse = True
+            return {name: float(value) for name, _, value in (token.rpartition("=") for token in tokens)}
+        if len(tokens) != len(self._labels) + len(self._names) or any(tokens[i] != label for i, label in self._labels):
+            self._learn_layout(tokens)
+        for position, _ in self._labels:
+            del tokens[position]
+        return dict(zip(self._names, map(float, tokens), strict=True))
+
+    def _learn_layout(self, tokens: list[str]) -> None:
+        self._labels, owners, owner = [], [], ""
+        for position, token in enumerate(tokens):
+            if token[-1] in ":=":
+                self._labels.insert(0, (position, token))
+                owner = token[:-1]
+                self.sparse = self.sparse or "_" in owner  # how Moses marks its sparse features
+            else:
+                owners.append(owner)
+        sizes, seen = Counter(owners), Counter[str]()
+        self._names = []
+        for owner in owners:
+            self._names.append(
+                f"f{seen[owner]}" if not owner else f"{owner}_{seen[owner]}" if sizes[owner] > 1 else owner
+            )
+            seen[owner] += 1
+
+
+@lru_cache(maxsize=2**14)
+def _span(token: str) -> tuple[int, int] | None:
+    found = _SPAN.fullmatch(token)
+    return (int(found[1]), int(found[2])) if found else None
+
+
+def _take_spans(hypothesis: Hypothesis) -> None:
+    """Move the source spans that follow phrases, as in `a night |1-1|`, from the text to `phrases`."""
+    words: list[str] = []
+    phrases, first, found = [], 0, False
+    for token in split_spaces(hypothesis.text):
+        if token[0] == "|" and (span := _span(token)):
+            if len(words) > first:
+                phrases.append((span[0], span[1], first, len(words) - 1))
+            first, found = len(words), True
+        else:
+            words.append(token)
+    if found:
+        hypothesis.text, hypothesis.words, hypothesis.phrases = " ".join(words), words, phrases

@@ -1,0 +1,53 @@
+"""What a reader may need besides its file."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from cemt.errors import InputError
+from cemt.files import StrPath
+from cemt.formats.lines import ENCODING, extension
+
+
+@dataclass(frozen=True)
+class Options:
+    encoding: str = ENCODING
+    # Files with one line for each segment
+    source: StrPath | None = None
+    references: Sequence[StrPath] = ()
+    tags: StrPath | None = None
+    quality: Mapping[str, StrPath] = field(default_factory=dict)
+    # Settings of single formats
+    systems: Sequence[StrPath] = ()
+    list_size: int | None = None
+    columns: Sequence[str] = ()
+    languages: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        for name in ("references", "systems", "columns", "languages"):
+            if isinstance(value := getattr(self, name), str | os.PathLike):
+                raise InputError(f"{name} must be a list, such as [{os.fspath(value)!r}]")
+        if not isinstance(self.quality, Mapping):
+            raise InputError("quality must map names to files, such as {'hter': 'dev.hter'}")
+        if self.list_size is not None and self.list_size < 1:
+            raise InputError(f"the list size must be at least 1, not {self.list_size}")
+        if len(self.languages) not in (0, 2):
+            raise InputError(f"give two languages, source and target, not {', '.join(self.languages)}")
+
+    @property
+    def side_files(self) -> list[StrPath]:
+        """The line-parallel files that add to the segments of the main file."""
+        return [path for path in (self.source, *self.references, self.tags, *self.quality.values()) if path is not None]
+
+
+def named_files(entries: Sequence[str]) -> dict[str, str]:
+    """Score files by name, from `NAME:FILE`, or from `FILE` alone, which its extension names (`dev.hter`)."""
+    files: dict[str, str] = {}
+    for entry in entries:
+        named = re.fullmatch(r"([\w-]+)[:=](.+)", entry)
+        name, path = named.groups() if named else (extension(entry), entry)
+        if not name or name in files:
+            raise InputError(f"{entry}: each score file needs a name of its own, as in da:{path}")
+        files[name] = path
+    return files

@@ -1,0 +1,86 @@
+"""Line-parallel files: sources, references, WMT's word tags and sentence scores."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
+from typing import Any, Literal, cast
+
+from cemt.corpus.records import Hypothesis, Segment, fault
+from cemt.corpus.tokens import split_spaces
+from cemt.errors import InputError
+from cemt.formats.lines import name_of, read_lines
+from cemt.formats.options import Options
+
+
+def in_step(streams: Sequence[tuple[str, Iterable[Any]]], first_unit: str = "lines") -> Iterator[tuple[Any, ...]]:
+    """Zip named streams. Where their lengths differ, the error gives both counts."""
+    rows = zip_longest(*(stream for _, stream in streams))
+    for done, row in enumerate(rows):
+        if any(item is None for item in row):
+            counts = [done + (item is not None) for item in row]
+            for rest in rows:
+                counts = [count + (item is not None) for count, item in zip(counts, rest, strict=True)]
+            odd = next(i for i, count in enumerate(counts) if count != counts[0])
+            raise InputError(
+                f"{streams[0][0]} has {counts[0]} {first_unit}, but {streams[odd][0]} has {counts[odd]} lines"
+            )
+        yield row
+
+
+def attach(segments: Iterator[Segment], name: str, options: Options) -> Iterator[Segment]:
+    """Add line i of each side file to segment i. They replace what the segment itself has."""
+    streams = [(name_of(path), read_lines(path, options.encoding)) for path in options.side_files]
+    tags = None if options.tags is None else TagParser(name_of(options.tags))
+    for number, (segment, *row) in enumerate(in_step([(name, segments), *streams], "segments"), 1):
+        lines = iter(row)
+        if options.source is not None:
+            segment.source, segment.source_words = next(lines), None
+        if options.references:
+            segment.references, segment.reference_words = [next(lines) for _ in options.references], None
+        if tags is not None:
+            hypothesis = _only_hypothesis(segment)
+            hypothesis.words = hypothesis.words or split_spaces(hypothesis.text)
+            hypothesis.tags = tags(next(lines), len(hypothesis.words), number)
+        for measure, path in options.quality.items():
+            hypothesis = _only_hypothesis(segment)
+            value = parse_score(next(lines), f"{name_of(path)}, line {number}")
+            hypothesis.quality = {**(hypothesis.quality or {}), measure: value}
+        yield segment
+
+
+def _only_hypothesis(segment: Segment) -> Hypothesis:
+    if len(segment.hypotheses) != 1:
+        raise fault(segment, f"tag and score files label one translation a segment, not {len(segment.hypotheses)}")
+    return segment.hypotheses[0]
+
+
+def parse_score(text: str, origin: str) -> float:
+    try:
+        value = float(text)
+    except ValueError:
+        raise InputError(f"{origin}: expected a number, but found {text!r}") from None
+    if not math.isfinite(value):
+        raise InputError(f"{origin}: the score is {text.strip()}; it must be a finite number")
+    return value
+
+
+class TagParser:
+    """Reads the lines of one tag file: n tags for n words, n+1 with the end of the sentence, or 2n+1 with gaps."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._layouts = [(1, 0), (1, 1), (2, 1)]  # (a, b) for a*n + b tags, as long as every line so far fits
+
+    def __call__(self, line: str, words: int, number: int) -> list[Literal["OK", "BAD"]]:
+        tags = line.upper().split()
+        if unknown := set(tags) - {"OK", "BAD"}:
+            raise InputError(f"{self._name}, line {number}: tags are OK or BAD, not {min(unknown)!r}")
+        fitting = [(a, b) for a, b in self._layouts if a * words + b == len(tags)]
+        if not fitting:
+            expected = " or ".join(str(a * words + b) for a, b in self._layouts)
+            why = ", as in the lines before" if number > 1 else ""
+            raise InputError(
+                f"{self._name}, line {number}: {len(tags)} tags for {words} words; expected {expected}{why}"
+            )
+        self._layouts = fitting
+        return cast(list[Literal["OK", "BAD"]], tags[1::2] if fitting[0] == (2, 1) else tags[:words])

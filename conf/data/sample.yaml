@@ -1,0 +1,2 @@
+# The bundled English-to-German sample, which needs no download.
+name: sample
