@@ -30,23 +30,30 @@ class Calibration(msgspec.Struct, frozen=True):
 
     @classmethod
     def fit(cls, scores: np.ndarray, correct: np.ndarray, weights: np.ndarray | None = None) -> "Calibration":
-        """Maximum likelihood on Platt's smoothed targets; a slope is kept only if it earns its place (by AIC)."""
+        """Maximum likelihood on Platt's smoothed targets. Each departure from one slope must earn its place, by AIC."""
         scores, correct, weights = _sample(*_checked(scores, correct, weights))
-        low, centre, high = np.quantile(scores, [0.25, 0.5, 0.75])
-        scale = (high - low) / 2 or np.abs(scores - centre).mean() or 1.0
-        z = (scores - centre) / scale
-        terms = np.column_stack([z, np.arcsinh(z), np.ones_like(z)])
         positives, negatives = weights[correct].sum(), weights[~correct].sum()
         targets = np.where(correct, (positives + 1) / (positives + 2), 1 / (negatives + 2))
-
+        bottom, low, median, high, top = np.quantile(scores, [0.05, 0.25, 0.5, 0.75, 0.95]).tolist()
+        spread = (high - low) / 2 or float(np.abs(scores - median).mean()) or 1.0
+        forms = [  # centre, scale, which of a, b and c are free, penalty
+            (median, spread, [2], 0),
+            (median, spread, [0, 2], 0),
+            (median, spread, [1, 2], 0),
+            (median, spread, [0, 1, 2], 1),
+            (top, (top - high) / 2 or spread, [1, 2], 2),  # one long tail, below a ceiling: log-probabilities
+            (bottom, (low - bottom) / 2 or spread, [1, 2], 2),  # and above a floor
+        ]
         candidates = []
-        for used, penalty in [([0, 2], 0), ([1, 2], 0), ([0, 1, 2], 1), ([2], 0)]:
+        for centre, scale, free, penalty in forms:
+            z = (scores - centre) / scale
+            terms = np.column_stack([z, np.arcsinh(z), np.ones_like(z)])
             parameters = np.zeros(3)
-            parameters[used], loss = _logistic_regression(terms[:, used], targets, weights)
-            if parameters[:2].min() >= 0:
-                candidates.append((loss + penalty, parameters.tolist()))
-        _, (a, b, c) = min(candidates)
-        return cls(float(centre), float(scale), a, max(b, _LEAST_SLOPE), c)
+            parameters[free], loss = _logistic_regression(terms[:, free], targets, weights)
+            a, b, c = parameters.tolist()
+            if min(a, b) >= 0:
+                candidates.append((loss + penalty, cls(centre, scale, a, max(b, _LEAST_SLOPE), c)))
+        return min(candidates, key=lambda candidate: candidate[0])[1]
 
 
 def _checked(scores: np.ndarray, correct: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, ...]:
