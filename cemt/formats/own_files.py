@@ -7,7 +7,7 @@ from cemt.corpus.records import Segment
 from cemt.errors import InputError
 from cemt.formats.config import DataConfig
 from cemt.formats.options import Options, named_files
-from cemt.formats.reading import read_with
+from cemt.formats.reading import format_of, read_with
 
 
 def files(config: DataConfig) -> list[Path]:
@@ -18,7 +18,7 @@ def files(config: DataConfig) -> list[Path]:
 def splits(config: DataConfig) -> Iterator[tuple[str, Segment]]:
     for split, (path, options) in _inputs(config).items():
         empty = True
-        for segment in read_with(path, config.format, options):
+        for segment in read_with(path, _format(path, config), options):
             empty = False
             yield split, segment
         if empty:
@@ -32,6 +32,15 @@ def existing(path: str | Path, key: str) -> Path:
         cause = "not a regular file" if found.exists() or path == "-" else "no such file"
         raise InputError(f"{found}: {cause} ({key})")
     return found
+
+
+def _format(path: Path, config: DataConfig) -> str:
+    """Training needs labels, so XLIFF that comes with no file of them is read as post-edits."""
+    format, labelled = (
+        format_of(path, config.format),
+        config.files.references or config.files.tags or config.files.quality,
+    )
+    return "xliff_edits" if format == "xliff" and not labelled else format
 
 
 def _inputs(config: DataConfig) -> dict[str, tuple[Path, Options]]:

@@ -55,8 +55,9 @@ def _only_hypothesis(segment: Segment) -> Hypothesis:
 
 
 def parse_score(text: str, origin: str) -> float:
+    """A number as a program or a spreadsheet writes it; a comma is always a decimal mark."""
     try:
-        value = float(text)
+        value = float(text.replace(",", ".").replace("−", "-"))
     except ValueError:
         raise InputError(f"{origin}: expected a number, but found {text!r}") from None
     if not math.isfinite(value):

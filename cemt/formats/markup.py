@@ -1,0 +1,152 @@
+"""XML as XLIFF and TMX need it: streamed a unit at a time, with byte offsets, and without entities."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from typing import IO, Any
+from xml.parsers import expat
+
+from cemt.corpus.limits import MAX_LINE_BYTES
+from cemt.errors import InputError
+
+_MAX_DEPTH = 200
+_CODES = {"bpt", "ept", "it", "ph", "ut", "x", "bx", "ex", "sc", "ec", "sm", "em"}  # the original file's own markup
+
+
+@dataclass
+class Element:
+    """An element by its local name. Offsets count bytes; `indent` is where the white space before it starts."""
+
+    name: str
+    namespace: str
+    prefix: str
+    attributes: dict[str, str]
+    parent: "Element | None"
+    line: int
+    indent: int
+    start: int
+    end: int = 0
+    content: "list[str | Element]" = field(default_factory=list)
+
+    def children(self, *names: str) -> "list[Element]":
+        return [child for child in self.content if isinstance(child, Element) and child.name in names]
+
+    def child(self, name: str) -> "Element | None":
+        return next(iter(self.children(name)), None)
+
+    def inherited(self, attribute: str) -> str | None:
+        """The attribute's value here, or on the nearest ancestor that has it."""
+        if attribute in self.attributes or self.parent is None:
+            return self.attributes.get(attribute)
+        return self.parent.inherited(attribute)
+
+    def text(self) -> str:
+        """The text that a translator sees: without inline codes, but with what is translatable inside them."""
+        return "".join(part if isinstance(part, str) else part._inline_text() for part in self.content)
+
+    def _inline_text(self) -> str:
+        get = self.attributes.get
+        if self.name in _CODES:
+            is_break = "lb" in (get("ctype"), get("type")) or get("subType") == "xlf:lb"
+            space = " " if is_break or (get("equiv-text") or get("equiv") or "").isspace() else ""
+            return "".join(f" {sub.text()} " for sub in self.children("sub")) or space
+        if self.name == "cp" or get("mtype") == "x-sdl-deleted":  # a control character; a tracked deletion
+            return ""
+        return self.text()
+
+
+class Document:
+    """Iterates over the elements with the given names. Each is whole; its ancestors have only their attributes."""
+
+    def __init__(self, stream: IO[bytes], name: str, root: str, units: Collection[str]) -> None:
+        self.declared_encoding = "utf-8"
+        self._stream, self._name, self._root, self._units = stream, name, root, units
+        self._open: list[Element] = []
+        self._unit: Element | None = None
+        self._closed: Element | None = None  # expat tells where an element ends only by where the next thing starts
+        self._ready: list[Element] = []
+        self._space_from: int | None = None
+        self._parser = parser = expat.ParserCreate(namespace_separator=" ")
+        parser.namespace_prefixes = True
+        parser.XmlDeclHandler = self._on_declaration
+        parser.StartElementHandler = self._on_start
+        parser.EndElementHandler = self._on_end
+        parser.CharacterDataHandler = self._on_text
+        parser.DefaultHandlerExpand = lambda _: self._advance()
+        parser.EntityDeclHandler = parser.SkippedEntityHandler = self._on_entity
+
+    def __iter__(self) -> Iterator[Element]:
+        while True:
+            block = self._stream.read(2**16)
+            try:
+                self._parser.Parse(block, not block)
+            except expat.ExpatError as error:
+                cause = expat.ErrorString(error.code)
+                raise InputError(f"{self._name}, line {error.lineno}: malformed XML: {cause}") from None
+            except InputError:
+                raise
+            except (ValueError, LookupError):
+                raise self._fault(f"XML in {self.declared_encoding} is not read; save it as UTF-8") from None
+            yield from self._ready
+            self._ready.clear()
+            if not block:
+                return
+
+    def _fault(self, cause: str) -> InputError:
+        return InputError(f"{self._name}, line {self._parser.CurrentLineNumber}: {cause}")
+
+    def _advance(self, blank: bool = False) -> int:
+        """Note that something starts here, and return where the white space before it began."""
+        here = self._parser.CurrentByteIndex
+        if self._closed is not None:
+            self._closed.end, self._closed = here, None
+        if self._unit is not None and here - self._unit.start > MAX_LINE_BYTES:
+            raise self._fault(f"a <{self._unit.name}> longer than the limit of {MAX_LINE_BYTES:,} bytes")
+        since = here if self._space_from is None else self._space_from
+        self._space_from = since if blank else None
+        return since
+
+    def _on_declaration(self, version: str, encoding: str | None, standalone: int) -> None:
+        self.declared_encoding = encoding or "utf-8"
+
+    def _on_entity(self, name: str, *_: Any) -> None:
+        raise self._fault(f"the entity {name!r} is not read; only XML's own five and character numbers are")
+
+    def _on_start(self, tag: str, attributes: dict[str, str]) -> None:
+        parser, parent = self._parser, self._open[-1] if self._open else None
+        namespace, name, prefix = _split(tag)
+        if parent is None and name != self._root:
+            raise self._fault(f"expected <{self._root}>, but the document is a <{name}>")
+        if len(self._open) == _MAX_DEPTH:
+            raise self._fault(f"elements nested more than {_MAX_DEPTH} deep")
+        own = {_attribute_name(key): value for key, value in attributes.items()}
+        element = Element(
+            name, namespace, prefix, own, parent, parser.CurrentLineNumber, self._advance(), parser.CurrentByteIndex
+        )
+        if self._unit is not None:
+            self._open[-1].content.append(element)
+        elif name in self._units:
+            self._unit = element
+        self._open.append(element)
+
+    def _on_end(self, tag: str) -> None:
+        self._advance()
+        self._closed = self._open.pop()
+        if self._closed is self._unit:
+            self._ready.append(self._closed)
+            self._unit = None
+
+    def _on_text(self, text: str) -> None:
+        self._advance(blank=text.isspace())
+        if self._unit is not None:
+            self._open[-1].content.append(text)
+
+
+def _split(tag: str) -> tuple[str, str, str]:
+    """expat's "namespace name prefix", of which only the name is always there."""
+    parts = tag.split(" ")
+    return ("", tag, "") if len(parts) == 1 else (parts[0], parts[1], "".join(parts[2:]))
+
+
+def _attribute_name(key: str) -> str:
+    _, name, prefix = _split(key)
+    return f"{prefix}:{name}" if prefix else name
