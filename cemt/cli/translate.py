@@ -1,0 +1,57 @@
+"""cemt translate: records from a Hugging Face model."""
+
+import argparse
+
+from cemt.cli.reading import add_input_arguments, read_input
+from cemt.errors import InputError
+from cemt.files import output
+from cemt.formats import jsonl
+
+_SEARCH = ("nbest", "beam", "sample", "temperature", "seed", "max_length")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "INPUT is source text, one segment a line. With --force it is translations, in any format."
+    parser.add_argument("model", metavar="MODEL", help="a seq2seq model or a causal LM: a hub name or a folder")
+    add = parser.add_argument
+    add("-o", "--output", metavar="FILE", help="where to write, gzipped if .gz (default: stdout)")
+    add("--force", action="store_true", help="score the translations in INPUT instead of making new ones")
+    add("--top-logprobs", type=int, default=0, metavar="K", help="also give the K highest log-probabilities a step")
+
+    add = parser.add_argument_group("the model").add_argument
+    add("--prompt", metavar="TEMPLATE", help="such as 'translate English to German: {source}'")
+    add("--source-language", metavar="CODE", help="for NLLB, M2M-100 and mBART, such as eng_Latn")
+    add("--target-language", metavar="CODE", help="likewise, such as deu_Latn")
+    add("--device", default="auto", metavar="NAME", help="cpu, cuda, cuda:1 (default: cuda if there is one)")
+    add("--batch-size", type=int, default=16, metavar="N", help="hypotheses in one pass (default: 16)")
+
+    add = parser.add_argument_group("the search", argument_default=argparse.SUPPRESS).add_argument
+    add("--nbest", type=int, metavar="N", help="hypotheses for each source (default: 1)")
+    add("--beam", type=int, metavar="N", help="width of the beam (default: --nbest, and at least 4)")
+    add("--sample", action="store_true", help="draw the hypotheses at random instead")
+    add("--temperature", type=float, metavar="T", help="of sampling (default: 1)")
+    add("--seed", type=int, metavar="N", help="of sampling (default: 0)")
+    add("--max-length", type=int, metavar="N", help="pieces in a translation (default: 256)")
+    add_input_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from cemt.translate import Search, force, load, read_sources, translate
+
+    settings = {name: getattr(args, name) for name in _SEARCH if name in args}
+    if args.force and settings:
+        raise InputError(f"--force does not search, so it takes no --{next(iter(settings)).replace('_', '-')}")
+    if not args.force and (args.source or args.tags or args.quality or args.systems):
+        raise InputError("--source, --tags, --quality and --systems go with given translations: add --force")
+    search = Search(**settings)
+    # Read whole, so that a fault in the last line shows before hours of decoding.
+    if args.force or args.format not in (None, "text"):
+        segments = list(read_input(args))
+    else:
+        segments = list(read_sources(args.input, args.references, args.encoding))
+    languages = {"source_language": args.source_language, "target_language": args.target_language}
+    system = load(args.model, prompt=args.prompt, device=args.device, **languages)
+    options = {"top_logprobs": args.top_logprobs, "batch_size": args.batch_size}
+    records = force(system, segments, **options) if args.force else translate(system, segments, search, **options)
+    with output(args.output) as stream:
+        jsonl.write(records, stream, compress=(args.output or "").endswith(".gz"))
