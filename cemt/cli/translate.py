@@ -1,17 +1,22 @@
 """cemt translate: records from a Hugging Face model."""
 
 import argparse
+import sys
+from collections.abc import Iterator
 
 from cemt.cli.reading import add_input_arguments, read_input
+from cemt.corpus.records import Segment
 from cemt.errors import InputError
 from cemt.files import output
 from cemt.formats import jsonl
+from cemt.formats.lines import extension
+from cemt.formats.reading import format_of
 
 _SEARCH = ("nbest", "beam", "sample", "temperature", "seed", "max_length")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "INPUT is source text, one segment a line. With --force it is translations, in any format."
+    parser.epilog = "Without --force, INPUT is source text, one segment a line, or a file of records with sources."
     parser.add_argument("model", metavar="MODEL", help="a seq2seq model or a causal LM: a hub name or a folder")
     add = parser.add_argument
     add("-o", "--output", metavar="FILE", help="where to write, gzipped if .gz (default: stdout)")
@@ -36,22 +41,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from cemt.translate import Search, force, load, read_sources, translate
+    from rich.console import Console
+    from rich.progress import track
+
+    from cemt.translate import Search, force, load, translate
 
     settings = {name: getattr(args, name) for name in _SEARCH if name in args}
     if args.force and settings:
         raise InputError(f"--force does not search, so it takes no --{next(iter(settings)).replace('_', '-')}")
-    if not args.force and (args.source or args.tags or args.quality or args.systems):
-        raise InputError("--source, --tags, --quality and --systems go with given translations: add --force")
     search = Search(**settings)
-    # Read whole, so that a fault in the last line shows before hours of decoding.
-    if args.force or args.format not in (None, "text"):
-        segments = list(read_input(args))
-    else:
-        segments = list(read_sources(args.input, args.references, args.encoding))
+    segments = list(read_input(args) if args.force else _sources(args))  # bad input shows before hours of decoding
     languages = {"source_language": args.source_language, "target_language": args.target_language}
     system = load(args.model, prompt=args.prompt, device=args.device, **languages)
     options = {"top_logprobs": args.top_logprobs, "batch_size": args.batch_size}
     records = force(system, segments, **options) if args.force else translate(system, segments, search, **options)
+    shown = track(records, "segments", len(segments), console=Console(stderr=True), disable=not sys.stderr.isatty())
     with output(args.output) as stream:
-        jsonl.write(records, stream, compress=(args.output or "").endswith(".gz"))
+        jsonl.write(shown, stream, compress=(args.output or "").endswith(".gz"))
+
+
+def _sources(args: argparse.Namespace) -> Iterator[Segment]:
+    from cemt.translate import read_sources
+
+    if args.source or args.tags or args.quality or args.systems:
+        raise InputError("--source, --tags, --quality and --systems go with given translations: add --force")
+    if format_of(args.input, args.format, default="jsonl" if extension(args.input) == "jsonl" else "text") == "text":
+        return read_sources(args.input, args.references, args.encoding)
+    return read_input(args)

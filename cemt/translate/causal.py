@@ -22,8 +22,8 @@ class Causal(System):
         if self._chat:
             turn = [{"role": "user", "content": self._filled(source)}]
             return self._ids(self.tokenizer.apply_chat_template(turn, add_generation_prompt=True, tokenize=False))
-        # A space at the end belongs to the translation's first piece.
-        return self.tokenizer(self._filled(source).rstrip(" "), verbose=False)["input_ids"]
+        # A space at the end belongs to the translation's first piece. An empty prompt is a document boundary.
+        return self.tokenizer(self._filled(source).rstrip(" "), verbose=False)["input_ids"] or self.ends[:1]
 
     def target_ids(self, text: str) -> Ids:
         if not text:
@@ -36,10 +36,7 @@ class Causal(System):
         return source
 
     def text(self, ids: Ids) -> str:
-        if self._chat:
-            return super().text(ids)
-        line = self.tokenizer.decode(ids, skip_special_tokens=True, clean_up_tokenization_spaces=False)
-        return line.partition("\n")[0].strip()
+        return super().text(ids) if self._chat else self._spelt(ids).partition("\n")[0].strip()
 
     def generate(self, sources: Sequence[Ids], **options: Any) -> list[Ids]:
         return self.model.generate(**self._padded(sources, "left"), **options)[:, max(map(len, sources)) :].tolist()

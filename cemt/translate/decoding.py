@@ -11,7 +11,7 @@ from typing import TypeVar
 import torch
 from msgspec.structs import replace
 
-from cemt.corpus.records import Hypothesis, Segment, fault
+from cemt.corpus.records import Hypothesis, Segment, fault, validate
 from cemt.errors import InputError
 from cemt.translate.search import Search
 from cemt.translate.system import Ids, System
@@ -131,7 +131,7 @@ def _scored(system: System, rows: Sequence[tuple[Hypothesis, Ids, Ids]], top: in
 def _with(segment: Segment, hypotheses: list[Hypothesis]) -> Segment:
     copy = replace(segment, hypotheses=hypotheses)
     copy.origin = segment.origin
-    return copy
+    return validate(copy)
 
 
 def _batches(items: Iterable[T], size: int, weight: Callable[[T], int]) -> Iterator[list[T]]:

@@ -29,6 +29,8 @@ def load(
     place = _device(device)
     transformers.logging.disable_progress_bar()
     config = _pretrained(transformers.AutoConfig, name)
+    if any(kind.endswith("ForMaskedLM") for kind in config.architectures or ()):
+        raise InputError(f"{name} is an encoder and cannot write text; use a seq2seq model or a causal language model")
     if prompt is None and (not config.is_encoder_decoder or _tasks(config)):
         example = _tasks(config)[0] if _tasks(config) else "Translate into German: "
         raise InputError(f"{name} needs a prompt that says what to do, such as '{example}{{source}}'")
@@ -37,11 +39,14 @@ def load(
     auto = transformers.AutoModelForSeq2SeqLM if config.is_encoder_decoder else transformers.AutoModelForCausalLM
     model = _pretrained(auto, name, dtype=torch.float32 if place.type == "cpu" else "auto").to(place).eval()
     system = (Seq2Seq if config.is_encoder_decoder else Causal)(model, tokenizer, prompt or "{source}")
+    if not system.ends:
+        raise InputError(f"{name} has no token for the end of a sentence")
+    special = {*tokenizer.all_special_ids, *getattr(tokenizer, "lang_code_to_id", {}).values()}
     # Of the checkpoint's own search settings (penalties, cut-offs, lengths), none may bend the search unseen.
     model.generation_config = transformers.GenerationConfig(
         eos_token_id=system.stops,
         pad_token_id=system.ends[0],
-        suppress_tokens=sorted(set(tokenizer.all_special_ids) - set(system.stops)) or None,
+        suppress_tokens=sorted(special - set(system.stops)) or None,
     )
     return system
 

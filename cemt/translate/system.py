@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any, Literal
 
 import torch
@@ -43,7 +44,12 @@ class System(ABC):
         """For each pair, [pieces + 1, vocabulary]: the prediction of each piece, then of what follows the last."""
 
     def text(self, ids: Ids) -> str:
-        return self.tokenizer.decode(ids, skip_special_tokens=True, clean_up_tokenization_spaces=False).strip()
+        """The translation that generated ids spell."""
+        return self._spelt(ids).strip()
+
+    def _spelt(self, ids: Ids) -> str:
+        body = list(takewhile(lambda token: token not in self.ends, ids))
+        return self.tokenizer.decode(body, skip_special_tokens=True, clean_up_tokenization_spaces=False)
 
     def _filled(self, source: str) -> str:
         return self.prompt.replace("{source}", source)
