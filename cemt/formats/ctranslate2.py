@@ -20,8 +20,15 @@ def read(path: StrPath, options: Options) -> Iterator[Segment]:
     if size > MAX_HYPOTHESES:
         raise InputError(f"a list size of {size:,}; the limit is {MAX_HYPOTHESES:,}")
     hypotheses: list[Hypothesis] = []
+    count, scored = 0, False
     for number, line in enumerate(read_lines(path, options.encoding), 1):
+        scored = scored or "|||" in line
+        if scored and not line.strip():  # without scores, a blank line is an empty translation
+            continue
+        count += 1
         try:
+            if scored and "|||" not in line:
+                raise ValueError("expected `score ||| pieces`, as in the lines before")
             if number == 1 and options.list_size is None and _END not in line.split():  # score_file has one a source
                 raise ValueError("the file has no ids; give its num_hypotheses with --list-size (data.list_size)")
             hypotheses.append(_parse(line))
@@ -35,7 +42,7 @@ def read(path: StrPath, options: Options) -> Iterator[Segment]:
             yield segment
             hypotheses = []
     if hypotheses:
-        raise InputError(f"{name} has {number} lines, which do not make lists of {size}")
+        raise InputError(f"{name} has {count} lines, which do not make lists of {size}")
 
 
 def _total(hypothesis: Hypothesis) -> float:

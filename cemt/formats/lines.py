@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import logging
 import os
 import sys
 import zlib
@@ -13,6 +14,8 @@ from typing import IO, cast
 from cemt.corpus.limits import MAX_LINE_BYTES
 from cemt.errors import InputError
 from cemt.files import StrPath
+
+logger = logging.getLogger(__name__)
 
 ENCODING = "utf-8-sig"
 _GZIP_MAGIC = b"\x1f\x8b"
@@ -33,7 +36,7 @@ def open_bytes(path: StrPath) -> Iterator[IO[bytes]]:
     """The content of a file or of stdin ("-"), unpacked if it is gzip."""
     with ExitStack() as stack:
         if path == "-":
-            file = io.BufferedReader(cast(io.RawIOBase, sys.stdin.buffer))
+            file: io.BufferedReader = io.BufferedReader(cast(io.RawIOBase, sys.stdin.buffer))
             stack.callback(file.detach)  # stdin stays open
         else:
             try:
@@ -64,6 +67,8 @@ def decode_lines(stream: IO[bytes], name: str, encoding: str = ENCODING) -> Iter
             number += 1
             if line[-1] == "\n":
                 line = line[:-1].removesuffix("\r")
+            elif number == 1 and "\r" in line:
+                logger.warning("%s is one line, since only LF ends a line; if it uses CR alone, save it with LF", name)
             if len(line) > MAX_LINE_BYTES // 4 and len(line.encode()) > MAX_LINE_BYTES:
                 raise InputError(f"{name}, line {number}: longer than the limit of {MAX_LINE_BYTES:,} bytes")
             if "\0" in line:

@@ -1,5 +1,6 @@
 """N-best lists of Moses, Joshua and cdec: `id ||| text ||| features ||| total`, and perhaps alignments after that."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -73,7 +74,7 @@ def read_lists(path: StrPath, options: Options, parse: Callable[[list[str]], Hyp
             segment.origin = f"{name}, line {number}"
         if len(segment.hypotheses) == MAX_HYPOTHESES:
             raise InputError(f"{name}, line {number}: more hypotheses in one list than the limit of {MAX_HYPOTHESES:,}")
-        if not -1e308 < (hypothesis.score or 0) + sum((hypothesis.features or {}).values()) < 1e308:
+        if not math.isfinite(sum((hypothesis.features or {}).values(), hypothesis.score or 0.0)):
             raise InputError(f"{name}, line {number}: a score is infinite or not a number; scores must be finite")
         segment.hypotheses.append(hypothesis)
     if segment is not None:
@@ -113,11 +114,12 @@ class FeatureParser:
         if tokens and "=" in tokens[0][:-1]:
             self.sparse = True
             return {name: float(value) for name, _, value in (token.rpartition("=") for token in tokens)}
-        if len(tokens) != len(self._labels) + len(self._names) or any(tokens[i] != label for i, label in self._labels):
+        labels = self._labels
+        if len(tokens) != len(labels) + len(self._names) or (labels and any(tokens[i] != text for i, text in labels)):
             self._learn_layout(tokens)
         for position, _ in self._labels:
             del tokens[position]
-        return dict(zip(self._names, map(float, tokens), strict=True))
+        return dict(zip(self._names, map(float, tokens)))  # noqa: B905 (the lengths were just compared)
 
     def _learn_layout(self, tokens: list[str]) -> None:
         self._labels, owners, owner = [], [], ""
@@ -137,22 +139,26 @@ class FeatureParser:
             seen[owner] += 1
 
 
-@lru_cache(maxsize=2**14)
-def _span(token: str) -> tuple[int, int] | None:
-    found = _SPAN.fullmatch(token)
-    return (int(found[1]), int(found[2])) if found else None
+@lru_cache(maxsize=2**14)  # a list's hypotheses share most of their phrases
+def _phrase(text: str) -> tuple[list[str], tuple[int, int] | None]:
+    """The words and the source span of `a night |1-1`, which was cut off before a closing bar."""
+    *words, last = split_spaces(f"{text}|")
+    span = _SPAN.fullmatch(last)
+    return (words, (int(span[1]), int(span[2]))) if span else ([*words, last], None)
 
 
 def _take_spans(hypothesis: Hypothesis) -> None:
     """Move the source spans that follow phrases, as in `a night |1-1|`, from the text to `phrases`."""
+    *closed, rest = f"{hypothesis.text} ".split("| ")
     words: list[str] = []
     phrases, first, found = [], 0, False
-    for token in split_spaces(hypothesis.text):
-        if token[0] == "|" and (span := _span(token)):
-            if len(words) > first:
-                phrases.append((span[0], span[1], first, len(words) - 1))
-            first, found = len(words), True
-        else:
-            words.append(token)
+    for more, span in map(_phrase, closed):
+        words += more
+        if span:
+            if (end := len(words)) > first:
+                phrases.append((span[0], span[1], first, end - 1))
+            first, found = end, True
     if found:
+        if rest:
+            words += split_spaces(rest)
         hypothesis.text, hypothesis.words, hypothesis.phrases = " ".join(words), words, phrases

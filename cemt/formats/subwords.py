@@ -46,12 +46,13 @@ def to_words(segments: Iterable[Segment]) -> Iterator[Segment]:
 
     for segment in segments:
         for hypothesis in segment.hypotheses:
-            if hypothesis.logprobs is not None and hypothesis.pieces is None:
-                warn(segment, "the decoder joined its pieces before printing, so their scores cannot be given to words")
             if hypothesis.alignment is not None:
                 hypothesis.alignment = _word_links(hypothesis, segment.source)
                 if hypothesis.alignment is None:
                     warn(segment, "the alignment is left out; it needs source and translation in the decoder's pieces")
+            if hypothesis.logprobs is not None and hypothesis.pieces is None:
+                hypothesis.logprobs = None
+                warn(segment, "the decoder joined its pieces before printing, so only their total score is kept")
             hypothesis.text = join(hypothesis.text)
         if any(hypothesis.alignment is not None for hypothesis in segment.hypotheses):
             for hypothesis in segment.hypotheses:

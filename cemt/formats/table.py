@@ -18,6 +18,7 @@ from cemt.formats.parallel import parse_score
 logger = logging.getLogger(__name__)
 
 _HEADER_WITHIN = 30  # lines; a title and notes may stand above it
+_TOTALS = re.compile("(grand total|totals?|sum|average|mean)?:?", re.IGNORECASE)
 _QUOTED = re.compile(r'"[^"]*(?:""[^"]*)+"')
 
 
@@ -45,18 +46,31 @@ def _read(path: StrPath, options: Options, delimiters: str, quoted: bool) -> Ite
         top += lines
         if not any(line.strip() for line in top):
             return
+    if len(top) == 1 and "\r" in top[0]:
+        raise InputError(f"{name}, line 1: the lines end in CR alone; save the file with LF or CRLF")
     layout = (_by_position if columns.by_position else _by_header)(top, delimiters, columns, name)
     quoted = quoted or (any(layout.header) and '"' in top[layout.first_line - 1])
     body = chain(top[layout.first_line - 1 :], lines)
     rows = (_quoted_rows if quoted else _plain_rows)(body, layout, name)
     needed = max(i for i, role in enumerate(layout.roles) if role or layout.header[i]) + 1
+    headings = [heading.strip() for heading in layout.header]
     for number, cells in rows:
-        if not "".join(cells).strip() or cells == layout.header:
+        if not "".join(cells).strip() or [cell.strip() for cell in cells] == headings:
             continue
         origin = f"{name}, line {number}"
         if len(cells) < needed or "".join(cells[len(layout.roles) :]).strip():
             raise InputError(f"{origin}: {len(cells)} fields, but the table has {len(layout.roles)} columns")
-        yield _segment(cells, layout, origin)
+        segment = _segment(cells, layout, origin)
+        if _is_totals(segment):
+            logger.warning(f"{origin}: left out as a row of totals, since it has scores but no translation")
+        else:
+            yield segment
+
+
+def _is_totals(segment: Segment) -> bool:
+    (hypothesis,) = segment.hypotheses
+    untranslated = not hypothesis.text and not segment.references and segment.source is not None
+    return untranslated and bool(hypothesis.quality and _TOTALS.fullmatch(segment.source or ""))
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
@@ -72,8 +86,6 @@ def _by_header(top: list[str], delimiters: str, columns: Columns, name: str) -> 
     if any(layout.roles):
         columns.check(layout.header, f"{name}, line {layout.first_line}")
     if "translation" not in layout.roles:
-        if any("\r" in line.strip() for line in top[:1]):
-            raise InputError(f"{name}, line 1: the lines end in CR alone; save the file with LF or CRLF")
         raise InputError(
             f"{name}: no header with a column for the translation, split by {' or '.join(map(repr, delimiters))}; "
             "name the columns, as in --columns source:English,translation:German, or where there is no header, "
@@ -112,8 +124,10 @@ def _plain_rows(lines: Iterable[str], layout: _Layout, name: str) -> Iterator[tu
 
 
 def _quoted_rows(lines: Iterable[str], layout: _Layout, name: str) -> Iterator[tuple[int, list[str]]]:
+    padded = len(layout.header) > 1 and all(heading.startswith(" ") for heading in layout.header[1:])  # `a, b, c`
     # A lone CR is text, but csv would end the row there. It travels as NUL, which no line holds.
-    reader = csv.reader((line.replace("\r", "\0") + "\n" for line in lines), delimiter=layout.delimiter, strict=True)
+    ended = (line.replace("\r", "\0") + "\n" for line in lines)
+    reader = csv.reader(ended, delimiter=layout.delimiter, skipinitialspace=padded, strict=True)
     number = layout.first_line
     try:
         for cells in reader:
