@@ -42,7 +42,8 @@ def tokenizer(name: str) -> Tokenizer:
 
 def starts(text: str, words: Sequence[str]) -> list[int]:
     """Where each word starts in the text, in code points. ValueError if they are not its substrings in order."""
-    found, end = [], 0
+    found: list[int] = []
+    end = 0
     for word in words:
         start = text.find(word, end)
         if start < 0 or not word:

@@ -1,7 +1,7 @@
 """What a model said about a split, beside the truth: all that any metric needs."""
 
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -50,6 +50,15 @@ class Outcomes:
 
     def select(self, mask: np.ndarray) -> "Outcomes":
         return replace(self, **{name: column[mask] for name, column in self._columns().items()})
+
+    @staticmethod
+    def join(parts: Sequence["Outcomes"]) -> "Outcomes":
+        """One after the other. A column that any part lacks is None."""
+        columns: dict[str, Any] = {name: [getattr(part, name) for part in parts] for name in _COLUMNS}
+        joined: dict[str, Any] = {
+            name: None if any(c is None for c in its) else np.concatenate(its) for name, its in columns.items()
+        }
+        return replace(parts[0], **joined)
 
     def _columns(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in _COLUMNS if getattr(self, name) is not None}

@@ -1,1 +1,8 @@
-"""Models."""
+"""The zoo, one file a model. To add one, subclass `Network` or `Model`; docs/extending.md shows how."""
+
+from cemt.datasets.batch import Batch
+from cemt.datasets.shards import Shards
+from cemt.models.model import Model, Task, Trainer
+from cemt.models.network import Network
+
+__all__ = ["Batch", "Model", "Network", "Shards", "Task", "Trainer"]

@@ -49,7 +49,7 @@ class Calibration(msgspec.Struct, frozen=True):
             z = (scores - centre) / scale
             terms = np.column_stack([z, np.arcsinh(z), np.ones_like(z)])
             parameters = np.zeros(3)
-            parameters[free], loss = _logistic_regression(terms[:, free], targets, weights)
+            parameters[free], loss = logistic_regression(terms[:, free], targets, weights)
             a, b, c = parameters.tolist()
             if min(a, b) >= 0:
                 candidates.append((loss + penalty, cls(centre, scale, a, max(b, _LEAST_SLOPE), c)))
@@ -84,7 +84,7 @@ def _sample(scores: np.ndarray, correct: np.ndarray, weights: np.ndarray) -> tup
     return scores[index], correct[index], np.concatenate(kept_weights)
 
 
-def _logistic_regression(x: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, float]:
+def logistic_regression(x: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, float]:
     """Newton's method with step halving: the coefficients [k] for x [n, k], and their summed loss."""
 
     def evaluate(coefficients: np.ndarray) -> tuple[float, np.ndarray]:

@@ -1,0 +1,38 @@
+# Every target does its own set-up, in .venv, with the tested versions of constraints.txt.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: demo test paper bench
+
+demo: $(VENV)/.core
+	rm -rf runs/demo
+	$(BIN)/cemt train hydra.run.dir=runs/demo
+	$(BIN)/python -m experiments.demo runs/demo
+	@echo "To see the curves: $(BIN)/tensorboard --logdir runs/demo, then open http://localhost:6006"
+
+test: $(VENV)/.all
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
+	$(BIN)/mypy
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+# ARGS are Hydra overrides, such as ARGS="data=wmt22".
+paper: $(VENV)/.core
+	$(BIN)/python -m experiments.paper $(ARGS)
+
+bench: $(VENV)/.all
+	$(BIN)/python -m experiments.bench $(ARGS)
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.core: setup.cfg constraints.txt | $(BIN)/python
+	$(INSTALL) --editable .
+	touch $@
+
+$(VENV)/.all: setup.cfg constraints.txt | $(BIN)/python
+	$(INSTALL) --editable '.[translate,encoder,trees,wordnet,arpa,cluster,dev]'
+	touch $@ $(VENV)/.core

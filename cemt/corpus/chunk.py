@@ -1,0 +1,96 @@
+"""A run of segments as arrays: the unit that labels and features are computed for."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+from msgspec.structs import replace
+
+from cemt.corpus import tokens
+from cemt.corpus.limits import MAX_WORDS
+from cemt.corpus.records import Segment, fault, source_key
+from cemt.corpus.rows import Rows
+from cemt.corpus.text import Text
+
+
+class Chunk:
+    """What a system printed for some segments. It holds no references and no labels, so features cannot see them.
+
+    `source` has one row a segment, `target` one row a hypothesis, and `lists` groups the hypotheses by segment.
+    """
+
+    def __init__(self, segments: Sequence[Segment], tokenizer: str) -> None:
+        self.tokenize = tokens.tokenizer(tokenizer)
+        self.segments = [_blind(segment) for segment in segments]
+        self.hypotheses = [h for segment in self.segments for h in segment.hypotheses]
+        self.lists = Rows([len(segment.hypotheses) for segment in segments])
+        self.source_words = [self.split(s, s.source or "", s.source_words) for s in segments]
+        self.words = [self.split(s, h.text, h.words) for s in segments for h in s.hypotheses]
+        self.source, self.target = Text.of(self.source_words), Text.of(self.words)
+
+    def split(self, segment: Segment, text: str, given: list[str] | None) -> list[str]:
+        """The words that the record gives, or else the tokeniser's."""
+        words = self.tokenize(text) if given is None else given
+        if len(words) > MAX_WORDS:
+            raise fault(segment, f"{len(words):,} words in one segment; the limit is {MAX_WORDS:,}")
+        if given is not None and (" ".join(given) != text or "" in given):
+            try:
+                tokens.starts(text, given)
+            except ValueError as error:
+                raise fault(segment, f"words must be substrings of their text, in order: {error}") from None
+        return words
+
+    def segment_of(self, hypothesis: int) -> Segment:
+        return self.segments[self.lists.owner[hypothesis]]
+
+    @cached_property
+    def word_list(self) -> np.ndarray:
+        """The segment of each target word."""
+        return self.target.spread(self.lists.owner)
+
+    @cached_property
+    def source_keys(self) -> np.ndarray:
+        return np.array([source_key(segment) for segment in self.segments], np.int64)
+
+    @cached_property
+    def untranslated(self) -> np.ndarray:
+        """For each hypothesis: it is empty, and its source is not known to be."""
+        said = np.array([s.source is None or bool(s.source.strip()) for s in self.segments], bool)
+        return self.lists.spread(said) & np.array([not h.text.strip() for h in self.hypotheses], bool)
+
+    def layout(self) -> dict[str, np.ndarray]:
+        """One value a hypothesis: what training and metrics need to know of the chunk once its text is gone."""
+        return {
+            "lengths": self.target.lengths,
+            "rank": self.lists.position,
+            "list_size": self.lists.spread(self.lists.lengths),
+            "ranked": self.lists.spread(np.array([segment.ranked for segment in self.segments], bool)),
+            "source": self.lists.spread(self.source_keys),
+            "untranslated": self.untranslated,
+        }
+
+
+def _blind(segment: Segment) -> Segment:
+    hypotheses = [replace(h, tags=None, quality=None) if h.tags or h.quality else h for h in segment.hypotheses]
+    copy = replace(segment, references=[], reference_words=None, hypotheses=hypotheses)
+    copy.origin = segment.origin
+    return copy
+
+
+def weight(segment: Segment) -> int:
+    """Roughly the characters a segment adds to a chunk, with a floor that bounds a chunk of blank lines."""
+    return len(segment.source or "") + sum(len(h.text) + 20 for h in segment.hypotheses)
+
+
+def runs(segments: Iterable[Segment], size: int) -> Iterator[list[Segment]]:
+    """Consecutive segments, about `size` characters at a time."""
+    run: list[Segment] = []
+    filled = 0
+    for segment in segments:
+        run.append(segment)
+        filled += weight(segment)
+        if filled >= size:
+            yield run
+            run, filled = [], 0
+    if run:
+        yield run

@@ -1,0 +1,122 @@
+"""Labels and features for every shard that the cache lacks, on all cores."""
+
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import groupby
+
+import joblib
+import numpy as np
+
+from cemt.corpus.chunk import Chunk
+from cemt.datasets.cache import Arrays
+from cemt.datasets.learning import Learner
+from cemt.datasets.plan import Block, Plan
+from cemt.datasets.spool import WHOLE, Records
+from cemt.features.catalogue import catalogue
+from cemt.features.feature import Context
+from cemt.features.matrix import columns
+from cemt.labels.nist import Nist
+from cemt.resources.bundle import Outside, Resources
+
+logger = logging.getLogger(__name__)
+
+_WORTH_A_PROCESS = 4_000_000  # characters; less is done sooner than workers start
+_SHARDS_A_TASK = 16  # a task loads its fold's resources once
+
+
+@dataclass
+class ExtractionConfig:
+    cache: str | None = None  # None: $CEMT_CACHE, or else the user's cache folder
+    workers: int | None = None  # None: all cores
+    part: int | None = None  # if set, the job only fills the cache with this part of the shards, from 0
+    parts: int = 1
+    export: bool = False  # write the matrices as CSV, with column names, into the run's features/
+
+
+def outside_resources(plan: Plan) -> Outside:
+    return Outside(plan.settings, plan.device, plan.cache.folder / "encoder")
+
+
+def learn(plan: Plan, folds: Sequence[int], outside: Outside) -> None:
+    """Put the resources for these folds in the cache. Jobs that share the cache share the work."""
+    learner = Learner(plan, outside)
+    if plan.sentence.measure == "nist":
+        plan.cache.ensure(plan.resource_key("nist", WHOLE), partial(learner.nist, WHOLE))
+    for fold in folds:
+        for name in plan.learned:
+            plan.cache.ensure(plan.resource_key(name, fold), partial(getattr(learner, name), fold))
+
+
+def learned_arrays(plan: Plan, fold: int) -> dict[str, np.ndarray]:
+    keys = [plan.resource_key(name, fold) for name in plan.learned]
+    if plan.sentence.measure == "nist":
+        keys.append(plan.resource_key("nist", WHOLE))
+    return {name: array for key in keys for name, array in plan.cache.open(key).items()}
+
+
+class _Extractor:
+    """For the shards of one fold."""
+
+    def __init__(self, plan: Plan, fold: int, outside: Outside) -> None:
+        self._plan = plan
+        self._features = {feature.name: feature for feature in catalogue(plan.outside_scores, plan.extra)}
+        self._resources = Resources(plan.settings, learned_arrays(plan, fold), outside)
+
+    @cached_property
+    def _nist(self) -> Nist | None:
+        return Nist(self._resources.arrays) if self._plan.sentence.measure == "nist" else None
+
+    def __call__(self, shard: Records) -> bool:
+        """True if this call computed any feature."""
+        plan, segments = self._plan, shard.read(self._plan.cache)
+        chunk = Chunk(segments, plan.tokenizer)
+        context = Context(chunk, self._resources, plan.met)
+
+        def compute(entry: str | Block) -> Arrays:
+            if isinstance(entry, Block):
+                features = [self._features[name] for name in entry.numeric + entry.categorical]
+                return {
+                    "numeric": columns(features, context, entry.level),
+                    "categorical": columns(features, context, entry.level, categorical=True),
+                }
+            if entry == "values":
+                return {entry: plan.sentence.values(chunk, segments, self._nist)}
+            if entry == "correct":
+                return {entry: plan.word.values(chunk, segments)}
+            return {entry: chunk.target.keys} if entry == "words" else chunk.layout()
+
+        made = [entry for entry, key in plan.entries(shard).items() if plan.cache.ensure(key, partial(compute, entry))]
+        return any(isinstance(entry, Block) for entry in made)
+
+
+def _in_worker(plan: Plan, shards: list[Records]) -> list[bool]:
+    return list(map(_Extractor(plan, shards[0].fold, outside_resources(plan)), shards))
+
+
+def extract(
+    plan: Plan, shards: Sequence[Records], outside: Outside, workers: int | None, progress: Callable[[float], None]
+) -> int:
+    """Fill the cache, and return the number of shards whose features had to be computed."""
+    missing = [shard for shard in shards if not all(map(plan.cache.has, plan.entries(shard).values()))]
+    learn(plan, sorted({WHOLE, *(shard.fold for shard in missing)}), outside)
+    by_fold = [list(its) for _, its in groupby(missing, key=lambda shard: shard.fold)]
+    if workers is None:
+        workers = joblib.cpu_count() if sum(shard.size for shard in missing) > _WORTH_A_PROCESS else 1
+    # The encoder has its own threads, and a class defined in a script or notebook is unknown to other processes.
+    at_home = any(str(spec["_target_"]).startswith("__main__.") for spec in plan.extra.values())
+    results: Iterator[bool]
+    if workers == 1 or "encoder" in plan.learned or at_home or not missing:
+        results = (made for its in by_fold for made in map(_Extractor(plan, its[0].fold, outside), its))
+    else:
+        size = max(1, min(_SHARDS_A_TASK, len(missing) // (4 * workers)))
+        tasks = [its[start : start + size] for its in by_fold for start in range(0, len(its), size)]
+        pool = joblib.Parallel(workers, backend="loky", return_as="generator_unordered", idle_worker_timeout=2)
+        results = (made for done in pool(joblib.delayed(_in_worker)(plan, task) for task in tasks) for made in done)
+    computed = 0
+    for done, made in enumerate(results, 1):
+        computed += made
+        progress(done / len(missing))
+    logger.info(f"features: {computed} of {len(shards)} shards extracted, the rest from the cache")
+    return computed

@@ -1,0 +1,92 @@
+"""What a frozen multilingual encoder makes of source and translation."""
+
+from functools import partial
+
+import numpy as np
+
+from cemt.features.family import Family
+from cemt.features.feature import Context, shared
+from cemt.resources.embeddings import COMPONENTS, Embedded
+
+family = Family("encoder", "BI ST", needs="encoder")
+
+
+@shared
+def _embedded(c: Context) -> Embedded:
+    return Embedded(c.chunk, c.resources.outside.encoder)
+
+
+@shared
+def _design(c: Context, level: str) -> np.ndarray:
+    return _embedded(c).design(level)
+
+
+@shared
+def _mapped(c: Context, level: str, array: str) -> np.ndarray:
+    return _design(c, level) @ c.resources.arrays[f"{array}.{level}"]
+
+
+def _component(c: Context, level: str, n: int) -> np.ndarray:
+    return _mapped(c, level, "projection")[:, n]
+
+
+def _declare(layer: int, name: str) -> None:
+    at = f"at the encoder's {name} layer"
+
+    def match(kind: str, c: Context) -> np.ndarray:
+        return _embedded(c).matches[kind][:, layer]
+
+    similarity = family.sentence(
+        f"encoder_{name}_similarity",
+        f"Cosine of source and translation {at}",
+        lambda c: (_embedded(c).sources[:, layer] * _embedded(c).targets[:, layer]).sum(axis=1),
+    )
+    best = family.word(
+        f"encoder_{name}_match", f"Cosine of the word and its nearest source word {at}", partial(match, "best")
+    )
+    margin = family.word(
+        f"encoder_{name}_margin", f"Lead of its nearest source word over the second {at}", partial(match, "margin")
+    )
+    mutual = family.word(
+        f"encoder_{name}_rivalry", f"Its match less that source word's best match {at}", partial(match, "mutual")
+    )
+    family.neighbours(best)
+    family.summarize(best, "mean", "min", "std")
+    family.summarize(margin, "mean")
+    family.summarize(mutual, "mean")
+    recall = family.sentence(
+        f"encoder_{name}_recall",
+        f"Mean cosine of a source word and its nearest word {at}",
+        lambda c: _embedded(c).source_rows.mean(match("covered", c)),
+    )
+    family.sentence(
+        f"encoder_{name}_worst_recall",
+        f"Lowest cosine of a source word and its nearest word {at}",
+        lambda c: _embedded(c).source_rows.min(match("covered", c)),
+    )
+    family.tell_words(similarity, recall)
+
+
+_declare(0, "middle")
+_declare(1, "last")
+
+for level, count in COMPONENTS.items():
+    for n in range(count):
+        description = f"Principal component {n + 1} of the {level}'s encoder vectors"
+        family.add(level, f"encoder_{level}_{n + 1}", description, partial(_component, level=level, n=n))
+
+family.sentence(
+    "encoder_regression",
+    "The sentence measure as a ridge regression on the encoder's vectors predicts it",
+    lambda c: _mapped(c, "sentence", "probe"),
+    needs="sentence_labels",
+)
+probe = family.word(
+    "encoder_probe",
+    "The word's label as a ridge regression on the encoder's vectors predicts it",
+    lambda c: _mapped(c, "word", "probe"),
+    needs="word_labels",
+)
+family.neighbours(probe)
+family.tell_words(*family.summarize(probe, "mean"))
+family.summarize(probe, "min")

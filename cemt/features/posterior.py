@@ -1,0 +1,104 @@
+"""Word posteriors: how much of the list agrees on a word (Blatz et al. 2004; Ueffing and Ney 2007)."""
+
+from functools import partial
+
+import numpy as np
+
+from cemt.corpus.keys import combine
+from cemt.corpus.levenshtein import align
+from cemt.features.family import Family
+from cemt.features.feature import Context, shared
+from cemt.features.links import source_positions
+from cemt.features.lists import Votes, ngram_votes, weights, word_codes
+
+WINDOW = 2
+ALIGNED_TO = 16  # aligning every pair of a list would be quadratic
+
+family = Family("posterior", "BD T", needs="list")
+
+
+@shared
+def _votes(c: Context, where: str) -> Votes:
+    anywhere = ngram_votes(c, 1)
+    if where == "any":
+        return anywhere
+    place = source_positions(c) if where == "source" else c.target.position if where == "target" else anywhere.earlier
+    return Votes(c.target, combine(anywhere.index.codes, place))
+
+
+def _support(c: Context, where: str, weighting: str) -> np.ndarray:
+    return _votes(c, where)(weights(c, weighting))
+
+
+def _windowed(c: Context) -> np.ndarray:
+    votes = _votes(c, "target")
+    totals = votes.totals(weights(c, "posterior"))
+    around = [votes.index.look_up(totals, votes.index.keys + shift) for shift in range(-WINDOW, WINDOW + 1)]
+    return np.sum(around, axis=0)[votes.index.codes]
+
+
+def _levenshtein(c: Context) -> np.ndarray:
+    codes, posterior = word_codes(c), weights(c, "posterior")
+    support, total = np.zeros(c.target.size), np.zeros(len(c.target))
+    for n in range(min(ALIGNED_TO, c.lists.lengths.max())):
+        chosen = c.lists.spread(c.lists.starts + np.minimum(n, c.lists.lengths - 1))
+        say = (posterior[chosen] + 1e-300) * c.lists.spread(n < c.lists.lengths)
+        support += align(c.target, codes, chosen, c.target, codes).hits * c.target.spread(say)
+        total += say
+    return support / c.target.spread(total)
+
+
+_WHERE = {"any": "anywhere", "source": "for the same source word", "target": "at the same position"}
+_WEIGHTINGS = {"frequency": ("Share", ""), "rank": ("Rank-weighted share", "rank"), "posterior": ("Posterior", "score")}
+paper = {
+    (where, weighting): family.word(
+        f"{where}_{weighting}",
+        f"{title} of the hypotheses that have the word {place}",
+        partial(_support, where=where, weighting=weighting),
+        needs=needs,
+        groups="BD ST" if where == "source" else "",
+        uses="alignment" if where == "source" else "",
+    )
+    for where, place in _WHERE.items()
+    for weighting, (title, needs) in _WEIGHTINGS.items()
+}
+windowed = family.word(
+    "window_posterior",
+    f"Sum of the word's posteriors at the positions within {WINDOW} of its own",
+    _windowed,
+    uses="score",
+)
+aligned = family.word(
+    "levenshtein_posterior",
+    f"Posterior, among the first {ALIGNED_TO}, of the hypotheses where the word is Levenshtein-aligned to itself",
+    _levenshtein,
+    uses="score",
+)
+counted = family.word(
+    "count_posterior",
+    "Posterior of the hypotheses that have the word at least as often as this one has so far",
+    partial(_support, where="count", weighting="posterior"),
+    uses="score",
+)
+bigram = family.word(
+    "bigram_posterior",
+    "Posterior of the hypotheses that have the word after the same word",
+    lambda c: ngram_votes(c, 2)(weights(c, "posterior")),
+    uses="score",
+)
+family.neighbours(counted)
+family.derive(
+    bigram,
+    "word",
+    "next_bigram_posterior",
+    "Posterior of the hypotheses that have the word before the same word; 1 for the last word",
+    lambda c: c.target.following(bigram.compute(c), 1),
+)
+
+family.summarize(paper["any", "frequency"], "mean", "min")
+family.summarize(paper["source", "frequency"], "min")
+family.summarize(paper["target", "frequency"], "mean")
+family.summarize(paper["source", "posterior"], "mean")
+family.summarize(paper["target", "posterior"], "mean")
+family.tell_words(*family.summarize(counted, "mean"))
+family.summarize(counted, "min")

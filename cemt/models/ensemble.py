@@ -1,0 +1,59 @@
+"""The mean of several models' outputs: over kinds, and over seeds."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from cemt.datasets.batch import Batch
+from cemt.datasets.shards import Shards
+from cemt.errors import InputError
+from cemt.models.model import Model, Trainer, nest, unnest
+from cemt.models.team import Team
+from cemt.plugins import build
+
+
+class Ensemble(Model):
+    """`members` has a model under each name. `seeds` says how often each is trained: one number, or one a name."""
+
+    def __init__(self, members: dict[str, dict[str, Any]], seeds: int | dict[str, int] = 1) -> None:
+        self.members = members
+        self.seeds = dict.fromkeys(members, 1) | seeds if isinstance(seeds, dict) else dict.fromkeys(members, seeds)
+        if (
+            self.seeds.keys() != members.keys()
+            or min(self.seeds.values(), default=0) < 0
+            or not sum(self.seeds.values())
+        ):
+            raise InputError(
+                f"an ensemble needs at least one model, and seeds only for its members: {', '.join(members)}"
+            )
+        models = [build(spec, Model, f"model.members.{name}") for name, spec in members.items() if self.seeds[name]]
+        if any(model.weak for model in models):
+            raise InputError("a raw feature has no scale to average on, so it cannot be a member of an ensemble")
+        self.joint = any(model.joint for model in models)
+
+    @cached_property
+    def _teams(self) -> dict[str, Team]:
+        return {
+            f"{name}{n + 1}": Team(dict.fromkeys(self.task.levels, spec), self.task)
+            for name, spec in self.members.items()
+            for n in range(self.seeds[name])
+        }
+
+    def fit(self, train: Shards, dev: Shards, trainer: Trainer) -> None:
+        for n, (name, team) in enumerate(self._teams.items()):
+            team.fit(train, dev, replace(trainer, seed=1000 * trainer.seed + n, name=f"{trainer.name}{name}"))
+
+    def predict(self, batch: Batch) -> dict[str, Tensor]:
+        outputs = [team.predict(batch) for team in self._teams.values()]
+        return {level: torch.stack([output[level] for output in outputs]).mean(0) for level in self.task.levels}
+
+    def state(self) -> dict[str, Tensor]:
+        return {key: t for name, team in self._teams.items() for key, t in nest(name, team.state()).items()}
+
+    def restore(self, state: Mapping[str, Tensor]) -> None:
+        for name, team in self._teams.items():
+            team.restore(unnest(name, state))

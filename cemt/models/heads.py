@@ -1,0 +1,61 @@
+"""The two heads: their losses, and how a model in training is judged on dev."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from cemt.datasets.batch import Batch
+from cemt.metrics.probability import nce
+from cemt.metrics.ranking import Ranking
+from cemt.models.calibration import logistic_regression
+from cemt.models.model import Task
+
+DEV_ROWS = 200_000  # judged after each epoch
+
+
+def loss(task: Task, batch: Batch, outputs: Mapping[str, Tensor]) -> Tensor:
+    """Negative log-likelihood or squared error, as a weighted mean, summed over the levels."""
+    terms = []
+    for level, head in task.heads.items():
+        output, target, weights = outputs[level], task.target(batch, level), batch.spread(level, batch.weights)
+        weights = weights / weights.sum()
+        if head == "nll":
+            terms.append(functional.binary_cross_entropy_with_logits(output, target, weights, reduction="sum"))
+        else:
+            terms.append((output - target).square() @ weights)
+    return terms[0] if len(terms) == 1 else torch.stack(terms).sum()
+
+
+def judge(task: Task, dev: Batch, outputs: Mapping[str, Tensor], recalibrated: bool) -> tuple[float, dict[str, float]]:
+    """The dev loss, and figures to plot. If calibration follows, the outputs get their best offset and slope first.
+
+    Otherwise a dev set with another share of correct rows than train would stop training at once.
+    """
+    total = 0.0
+    figures: dict[str, float] = {}
+    for level, head in task.heads.items():
+        output, correct = outputs[level].double().cpu().numpy(), dev.correct(level).numpy()
+        weights = dev.spread(level, dev.weights).double().numpy()
+        design = np.column_stack([output, np.ones_like(output)])
+        logits = output
+        if recalibrated or head == "regression":
+            logits = design @ logistic_regression(design, correct, weights / weights.mean())[0]
+        if head == "nll":
+            errors = np.logaddexp(0, logits) - correct * logits
+        else:
+            target, root = task.target(dev, level).double().numpy(), np.sqrt(weights)
+            fitted = design @ np.linalg.lstsq(design * root[:, None], target * root)[0] if recalibrated else output
+            errors = (fitted - target) ** 2
+        ranking, level_loss = Ranking.of(correct > 0, output), float(np.average(errors, weights=weights))
+        found = {
+            "loss": level_loss,
+            "nce": nce(correct > 0, np.exp(-np.logaddexp(0, -logits))),
+            "cer": ranking.cer_oracle(),
+            "iroc": ranking.iroc(),
+        }
+        figures |= {f"{level}/dev_{name}": value for name, value in found.items() if value is not None}
+        total += level_loss
+    return total, figures

@@ -1,0 +1,80 @@
+"""Raw columns made fit for a network: numbers scaled, ids numbered."""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from cemt.corpus.keys import Index, combine
+from cemt.datasets.batch import Batch
+
+_SCALED_ON = 10_000  # rows
+_LIMIT = 6.0  # standard deviations
+
+
+def _squash(matrix: Tensor, centre: Tensor, gain: Tensor) -> Tensor:
+    z = (matrix - centre).mul_(gain)
+    return z.abs().log1p_().copysign_(z)
+
+
+def fit_scaling(matrix: Tensor) -> Tensor:
+    """[4, columns]: median and inverse quartile range; then, with the tails squashed, mean and inverse deviation.
+
+    A constant column gets a gain of 0, so that it stays 0 whatever comes later.
+    """
+    rows = matrix[:: len(matrix) // _SCALED_ON + 1].double()
+    if not rows.numel():
+        return torch.zeros(4, matrix.shape[1])
+    ranked, known = torch.from_numpy(np.sort(rows.numpy(), axis=0)), (~rows.isnan()).sum(0)
+    low, centre, high = ranked.gather(0, (torch.tensor([[0.25], [0.5], [0.75]]) * known).long()).nan_to_num()
+    rows = torch.where(rows.isnan(), centre, rows)
+    deviation = (rows - centre).square().mean(0).sqrt()
+    spread = torch.where(high - low > 1e-3 * deviation, high - low, deviation)
+    gain = torch.where(spread > 1e-6 * centre.abs() + 1e-12, 1 / spread, 0)
+    squashed = _squash(rows, centre, gain)
+    return torch.stack(
+        [centre, gain, squashed.mean(0), (1 / squashed.std(0, correction=0)).nan_to_num(posinf=0)]
+    ).float()
+
+
+def scale(matrix: Tensor, scaling: Tensor) -> Tensor:
+    """An unknown value becomes 0, the mean."""
+    centre, gain, mean, inverse_deviation = scaling.to(matrix.dtype)
+    return _squash(matrix, centre, gain).sub_(mean).mul_(inverse_deviation).nan_to_num_(0).clamp_(-_LIMIT, _LIMIT)
+
+
+def fit_vocabulary(ids: Tensor, sources: Tensor, least: int) -> Tensor:
+    """The ids that occur with at least `least` sources; rarer ones would only let a network learn its data by heart."""
+    once = Index(ids.numpy()[Index(combine(ids.numpy(), sources.numpy())).first])
+    return torch.from_numpy(np.sort(once.keys[once.count() >= least]))
+
+
+def number(ids: Tensor, vocabulary: Tensor) -> Tensor:
+    """From 1, and 0 for an id outside the vocabulary."""
+    return torch.from_numpy(Index(vocabulary.numpy()).find(ids.numpy()) + 1)
+
+
+def fit_inputs(sample: Batch, least_for_word: int | None, least_for_category: int) -> dict[str, Tensor]:
+    inputs = {"sentence": fit_scaling(sample.sentence), "word": fit_scaling(sample.word)}
+    sources = sample.spread("word", sample.sources)
+    if least_for_word is not None:
+        inputs["words"] = fit_vocabulary(sample.words, sources, least_for_word)
+    for n, ids in enumerate(sample.categories.T):
+        inputs[f"category{n}"] = fit_vocabulary(ids, sources, least_for_category)
+    return inputs
+
+
+def prepare(batch: Batch, inputs: dict[str, Tensor], dtype: torch.dtype = torch.float32) -> Batch:
+    categories = [number(ids, inputs[f"category{n}"]) for n, ids in enumerate(batch.categories.T)]
+    matrices = {
+        level: scale(matrix, inputs[level]) if matrix.numel() else matrix
+        for level, matrix in (("sentence", batch.sentence.to(dtype)), ("word", batch.word.to(dtype)))
+    }
+    return replace(
+        batch,
+        sentence=matrices["sentence"],
+        word=matrices["word"],
+        words=number(batch.words, inputs["words"]) if "words" in inputs else batch.words,
+        categories=torch.stack(categories, dim=1) if categories else batch.categories,
+    )

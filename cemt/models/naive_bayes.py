@@ -1,0 +1,106 @@
+"""Naive Bayes on binned features, with absolute discounting."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from cemt.corpus.keys import Index
+from cemt.datasets.batch import Batch
+from cemt.datasets.shards import POOL_ROWS, Shards
+from cemt.errors import InputError
+from cemt.models.model import Model, Trainer
+from cemt.resources.priors import SMOOTHING
+
+
+def discounted(counts: np.ndarray, b: float) -> np.ndarray:
+    """P(x | c) from N(x, c): (N(x, c) - b) / N(c) for a seen value, b / N(c) · N₊ / N₋ for an unseen one."""
+    seen = counts > 0
+    if seen.all():
+        return counts / counts.sum()
+    return np.where(seen, counts - b, b * seen.sum() / (~seen).sum()) / counts.sum()
+
+
+class NaiveBayes(Model):
+    """P(c | x) ∝ P(c) ∏ P(x_d | c). For words the prior is the word's own, P(c | w), unless `word_prior` is off.
+
+    That prior takes the place of the feature word_prior, which would count it twice.
+    """
+
+    def __init__(self, bins: int = 20, discount: float = 0.5, word_prior: bool = True) -> None:
+        if bins < 2 or not 0 < discount < 1:
+            raise InputError("naive Bayes needs bins >= 2 and 0 < discount < 1")
+        self.bins, self.discount, self.word_prior = bins, discount, word_prior
+
+    @property
+    def _by_word(self) -> bool:
+        return self.word_prior and self.task.level == "word"
+
+    def _numeric(self, batch: Batch) -> list[np.ndarray]:
+        named = zip(
+            self.task.columns[self.task.level], batch.matrix(self.task.level).T.contiguous().numpy(), strict=True
+        )
+        return [column for name, column in named if not (self._by_word and name == "word_prior")]
+
+    def _values(self, batch: Batch) -> list[np.ndarray]:
+        """Each feature's bin or category, from 0; -1 for an unknown value, which gives no evidence."""
+        arrays = self._arrays
+        bins = [
+            np.where(np.isnan(x), -1, np.searchsorted(arrays[f"edges{d}"], x))
+            for d, x in enumerate(self._numeric(batch))
+        ]
+        return bins + [Index(arrays[f"category{n}"]).find(ids) + 1 for n, ids in enumerate(batch.categories.numpy().T)]
+
+    def fit(self, train: Shards, dev: Shards, trainer: Trainer) -> None:
+        level = self.task.level
+        if self.task.heads[level] != "nll":
+            raise InputError("naive Bayes has no regression head: set sentence.head=nll")
+        sample, sizes = train.sample(POOL_ROWS), []
+        arrays = self._arrays = {"words": np.unique(sample.words.numpy() if self._by_word else np.zeros(0, np.int64))}
+        for d, column in enumerate(self._numeric(sample)):
+            known = np.sort(column[~np.isnan(column)])
+            edges = np.unique(known[np.arange(1, self.bins) * len(known) // self.bins]) if len(known) else known
+            if len(edges) and edges[-1] == known[-1]:  # bins are closed above: part the largest value from the rest
+                edges = np.unique(np.append(edges[:-1], known[known < known[-1]][-1:]))
+            arrays[f"edges{d}"] = edges
+            sizes.append(len(edges) + 1)
+        for n, ids in enumerate(sample.categories.numpy().T):
+            arrays[f"category{n}"] = np.unique(ids)
+            sizes.append(len(arrays[f"category{n}"]) + 1)
+
+        words = Index(arrays["words"])
+        counts, by_word, classes = [np.zeros((size, 2)) for size in sizes], np.zeros((len(words) + 1, 2)), np.zeros(2)
+        for batch in train:
+            c = batch.correct(level).long().numpy()
+            classes += np.bincount(c, minlength=2)
+            for table, x in zip(counts, self._values(batch), strict=True):
+                table += np.bincount((2 * x + c)[x >= 0], minlength=table.size).reshape(-1, 2)
+            if self._by_word:
+                cells, weights = 2 * (words.find(batch.words.numpy()) + 1) + c, batch.spread(level, batch.weights)
+                by_word += np.bincount(cells, weights.numpy(), by_word.size).reshape(-1, 2)
+        by_word[0] = 0
+        prior = np.log(by_word + SMOOTHING * classes / classes.sum())
+        arrays["prior"] = prior[:, 1] - prior[:, 0]
+        for d, table in enumerate(counts):
+            informative = table.sum(axis=0).all()
+            wrong, right = (
+                discounted(table[:, c], self.discount) if informative else np.ones(len(table)) for c in (0, 1)
+            )
+            arrays[f"evidence{d}"] = np.append(np.log(right / wrong), 0)
+
+    def predict(self, batch: Batch) -> dict[str, Tensor]:
+        arrays, level = self._arrays, self.task.level
+        word = (
+            Index(arrays["words"]).find(batch.words.numpy()) + 1 if self._by_word else np.zeros(batch.rows(level), int)
+        )
+        log_odds = arrays["prior"][word]
+        for d, x in enumerate(self._values(batch)):
+            log_odds += arrays[f"evidence{d}"][x]
+        return {level: torch.from_numpy(log_odds)}
+
+    def state(self) -> dict[str, Tensor]:
+        return {name: torch.from_numpy(array) for name, array in self._arrays.items()}
+
+    def restore(self, state: Mapping[str, Tensor]) -> None:
+        self._arrays = {name: tensor.numpy() for name, tensor in state.items()}

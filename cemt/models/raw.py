@@ -1,0 +1,57 @@
+"""No confidence layer: one feature is the score."""
+
+import logging
+from collections.abc import Mapping
+
+import torch
+from torch import Tensor
+
+from cemt.datasets.batch import Batch
+from cemt.datasets.shards import Shards
+from cemt.errors import InputError
+from cemt.metrics.ranking import iroc
+from cemt.models.heads import DEV_ROWS
+from cemt.models.model import Model, Trainer
+
+logger = logging.getLogger(__name__)
+
+
+def feature_irocs(batch: Batch, level: str, medians: Tensor) -> Tensor:
+    """The IROC of each column as it stands; an unknown value counts as the median."""
+    matrix, correct = batch.matrix(level), batch.correct(level).numpy() > 0
+    values = [iroc(correct, column.numpy()) for column in torch.where(matrix.isnan(), medians, matrix).T]
+    return torch.tensor([0.5 if value is None else value for value in values], dtype=torch.float64)
+
+
+class Raw(Model):
+    """`feature` names the column; None takes the one with the best IROC on dev. Dev also decides its sign."""
+
+    def __init__(self, feature: str | None = None) -> None:
+        self.feature = feature
+
+    @property
+    def weak(self) -> bool:
+        return True
+
+    def fit(self, train: Shards, dev: Shards, trainer: Trainer) -> None:
+        level, names, sample = self.task.level, self.task.columns[self.task.level], dev.sample(DEV_ROWS)
+        if self.feature not in (None, *names) or not names:
+            raise InputError(
+                f"model.feature is {self.feature!r}, which is not among this run's numeric {level} features"
+            )
+        medians = sample.matrix(level).nanmedian(0).values.nan_to_num()
+        leads = feature_irocs(sample, level, medians) - 0.5
+        column = int(leads.abs().argmax()) if self.feature is None else names.index(self.feature)
+        sign = 1.0 if leads[column] >= 0 else -1.0
+        self._state = {"column": torch.tensor(column), "sign": torch.tensor(sign), "median": medians[column].clone()}
+        logger.info(f"{level} score: {'' if sign > 0 else 'minus '}{names[column]}")
+
+    def predict(self, batch: Batch) -> dict[str, Tensor]:
+        values = batch.matrix(self.task.level)[:, int(self._state["column"])]
+        return {self.task.level: self._state["sign"] * values.nan_to_num(float(self._state["median"]))}
+
+    def state(self) -> dict[str, Tensor]:
+        return self._state
+
+    def restore(self, state: Mapping[str, Tensor]) -> None:
+        self._state = dict(state)

@@ -1,0 +1,44 @@
+"""An existing n-gram language model, through KenLM."""
+
+import hashlib
+import math
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cemt.corpus.text import Text
+from cemt.errors import InputError, require
+
+
+class Arpa:
+    """An ARPA or KenLM binary file. It sees words as the chunk has them, so its casing and tokens must match."""
+
+    def __init__(self, path: str, checksum: str | None = None) -> None:
+        self.path, self._pinned = Path(path).expanduser().resolve(), checksum
+
+    @cached_property
+    def checksum(self) -> str:
+        if not self.path.is_file():
+            raise InputError(f"the language model {self.path} is missing")
+        with self.path.open("rb") as file:
+            checksum = hashlib.file_digest(file, "sha256").hexdigest()
+        if self._pinned not in (None, checksum):
+            raise InputError(f"the language model {self.path} is not the one this model was trained with")
+        return checksum
+
+    @cached_property
+    def _model(self) -> Any:
+        kenlm = require("kenlm", "arpa")
+        config = kenlm.Config()
+        config.show_progress, config.arpa_complain = False, kenlm.ARPALoadComplain.NONE
+        _ = self.checksum
+        return kenlm.Model(str(self.path), config)
+
+    def read(self, text: Text) -> np.ndarray:
+        """[words + sentences, 3]: log-probability, n-gram length, and 1 if unknown, of each word and sentence end."""
+        forms = ["_".join(form.split()) or "_" for form in text.forms]
+        sentences = (" ".join(forms[i] for i in ids) for ids in text.split(text.ids.tolist()))
+        rows = [row for sentence in sentences for row in self._model.full_scores(sentence)]
+        return np.array(rows, np.float64) * [math.log(10), 1, 1]

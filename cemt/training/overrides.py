@@ -1,0 +1,34 @@
+"""Overrides as people type them, made fit for Hydra's parser."""
+
+import re
+from collections.abc import Sequence
+
+_PATH = re.compile(
+    r"\+{0,2}(data\.(train|dev|test|root|url|extra\w*|columns|files\.\w+)|features\.(arpa|encoder)"
+    r"|extraction\.cache|hydra\.(run|sweep)\.dir)"
+)
+_LEVEL_MODEL = re.compile(r"(sentence|word)\.model")
+
+
+def for_hydra(arguments: Sequence[str], sweep: bool = False) -> list[str]:
+    return [_rewrite(argument, sweep) for argument in arguments]
+
+
+def _rewrite(argument: str, sweep: bool) -> str:
+    key, is_override, value = argument.partition("=")
+    if not is_override:
+        return argument
+    if _LEVEL_MODEL.fullmatch(key) and not value.startswith("{"):  # an option of the group, for one level
+        return f"model@{key}={value}"
+    if _LEVEL_MODEL.match(key):  # a setting that the level may not have yet; the model's class checks its name
+        return f"++{argument}"
+    if _PATH.fullmatch(key) and value != "null" and not value.startswith(("'", '"', "['", '["')):
+        if value.startswith("[") and value.endswith("]"):
+            return argument if "],[" in value else f"{key}=[{_quoted(value[1:-1].split(','))}]"
+        return f"{key}={_quoted(value.split(',') if sweep else [value])}"
+    return argument
+
+
+def _quoted(paths: list[str]) -> str:
+    escaped = (re.sub(r"(\\*)('|$)", lambda m: 2 * m[1] + (m[2] and "\\'"), path.strip()) for path in paths if path)
+    return ",".join(f"'{path}'" for path in escaped)

@@ -1,0 +1,44 @@
+# docs/configuration.md describes every key. Their types and defaults stand beside the code that they configure.
+defaults:
+  - cemt_schema
+  - data: sample
+  - sentence: werg # what makes a sentence correct
+  - word: per # and a word
+  - features: all
+  - model: mlp
+  - model@sentence.model: null # sentence.model=OPTION
+  - model@word.model: null # word.model=OPTION
+  - trainer: default
+  - _self_
+  - preset: null
+  - experiment: null
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+calibration: logistic # or none
+seed: 0
+
+hydra:
+  run:
+    dir: runs/${now:%Y-%m-%d_%H-%M-%S_%f}
+  sweep:
+    dir: runs/${now:%Y-%m-%d_%H-%M-%S_%f}
+    subdir: ${hydra.job.num}
+  job:
+    name: cemt
+    chdir: false
+  help:
+    template: |
+      usage: cemt train [-m] [GROUP=OPTION ...] [KEY=VALUE ...]
+
+      Train a model; with -m, one for each combination of comma-separated values.
+
+        cemt train data=files data.train=train.jsonl data.dev=dev.jsonl data.test=test.jsonl
+        cemt train -m model=mlp model.hidden=0,5,10,20
+
+      Groups and their options:
+
+      $APP_CONFIG_GROUPS
+      Keys, as they stand with the overrides given (hydra.run.dir sets the run folder):
+
+      $CONFIG

@@ -1,0 +1,2 @@
+# Every feature that the data allows.
+groups: []

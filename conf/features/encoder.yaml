@@ -1,0 +1,2 @@
+# Every feature, and those of a frozen multilingual encoder (the extra `encoder`).
+encoder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2

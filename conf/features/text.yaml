@@ -1,0 +1,2 @@
+# Needs only the source and the translation.
+groups: [BI]

@@ -1,0 +1,2 @@
+_target_: cemt.models.raw.Raw
+feature: null # null: the best on dev

@@ -1,0 +1,1 @@
+"""The studies and benchmarks behind every figure in the docs."""
