@@ -33,9 +33,8 @@ class Bootstrap:
         sources, source = number_sources(group)
         self._blocks = min(sources, _MAX_BLOCKS)
         self._block = (rng.permutation(sources) % self._blocks)[source]
-        self._weights = np.empty((resamples, self._blocks))
-        for weights in self._weights:
-            weights[:] = np.bincount(rng.integers(self._blocks, size=self._blocks), minlength=self._blocks)
+        draws = rng.integers(self._blocks, size=(resamples, self._blocks), dtype=np.int32)
+        self._weights = np.array([np.bincount(drawn, minlength=self._blocks) for drawn in draws], dtype=np.float64)
         self._sizes = self._weights @ np.bincount(self._block)
 
     def means(self, values: np.ndarray) -> np.ndarray:

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+
+_Count = int | np.ndarray
 
 
 class Counts(NamedTuple):
@@ -46,8 +47,8 @@ class Counts(NamedTuple):
 
     @property
     def mcc(self) -> float | None:
-        value = float(matthews(*self))
-        return None if np.isnan(value) else value
+        a, b, c, d = self
+        return float(matthews(a, b, c, d)) if min(a + b, c + d, a + c, b + d) else None
 
     @property
     def f1_ok(self) -> float | None:
@@ -64,11 +65,9 @@ class Counts(NamedTuple):
         return None if self.f1_ok is None or self.f1_bad is None else self.f1_ok * self.f1_bad
 
 
-def matthews(a: ArrayLike, b: ArrayLike, c: ArrayLike, d: ArrayLike) -> np.ndarray:
-    """Matthews correlation of many tables at once; NaN marks a table with an empty row or column."""
-    a, b, c, d = (np.asarray(count, dtype=np.float64) for count in (a, b, c, d))
-    with np.errstate(invalid="ignore"):
-        return (a * d - b * c) / np.sqrt((a + b) * (c + d) * (a + c) * (b + d))
+def matthews(a: _Count, b: _Count, c: _Count, d: _Count) -> np.ndarray:
+    """Matthews correlation of one table or of many. No row or column of a table may be empty."""
+    return (a * d - b * c) / np.sqrt(1.0 * (a + b) * (c + d) * (a + c) * (b + d))
 
 
 def _ratio(part: int, whole: int) -> float | None:

@@ -67,8 +67,9 @@ class Ranking:
 
     def mcc_threshold(self) -> float:
         """The threshold with the highest Matthews correlation; with the fewest errors where that is never defined."""
-        mcc = matthews(self.a, self.b, self.c, self.d)
-        return self.cer_threshold() if np.isnan(mcc).all() else self._threshold(int(np.nanargmax(mcc)))
+        if not self.has_both_classes or len(self.scores) == 1:
+            return self.cer_threshold()
+        return self._threshold(1 + int(np.argmax(matthews(*(n[1:-1] for n in (self.a, self.b, self.c, self.d))))))
 
     def _threshold(self, index: int) -> float:
         """Halfway between the last score accepted and the first rejected."""

@@ -31,5 +31,7 @@ def rmse(value: np.ndarray, estimate: np.ndarray) -> float | None:
 
 def _ranks(values: np.ndarray) -> np.ndarray:
     """Tied values share their mean rank."""
-    _, index, repeats = np.unique(values, return_inverse=True, return_counts=True)
-    return (np.cumsum(repeats) - (repeats - 1) / 2)[index]
+    repeats = np.unique(values, return_counts=True)[1]
+    ranks = np.empty(len(values))
+    ranks[np.argsort(values)] = np.repeat(np.cumsum(repeats) - (repeats - 1) / 2, repeats)
+    return ranks
