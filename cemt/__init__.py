@@ -10,7 +10,7 @@ _HOMES = {
     "Hypothesis": "corpus.records",
     "InputError": "errors",
     "Segment": "corpus.records",
-    "load": "estimator.folder",
+    "load": "estimator.estimator",
     "read": "formats.reading",
     "train": "training.run",
 }

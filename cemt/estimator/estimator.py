@@ -1,6 +1,5 @@
 """The trained whole: segments in, probabilities out."""
 
-import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
@@ -14,6 +13,8 @@ from cemt.corpus.profile import check_provides
 from cemt.corpus.records import Segment, validate
 from cemt.datasets.batch import Batch, as_rows
 from cemt.errors import InputError
+from cemt.estimator import folder
+from cemt.estimator.drift import Watch
 from cemt.estimator.manifest import Manifest
 from cemt.estimator.results import Result, results
 from cemt.features.catalogue import catalogue
@@ -24,12 +25,9 @@ from cemt.labels.nist import Nist
 from cemt.metrics.outcomes import Outcomes
 from cemt.metrics.summary import summarize
 from cemt.models.team import Team
-from cemt.resources.bundle import Resources
-
-logger = logging.getLogger(__name__)
+from cemt.resources.bundle import Outside, Resources
 
 _CHUNK_SIZE = 100_000  # characters scored at once
-_LIST_SIZE_FACTOR = 4  # lists this many times longer or shorter than in training get a warning
 
 
 class Scored(NamedTuple):
@@ -66,18 +64,17 @@ class Estimator:
 
     def save(self, path: StrPath) -> None:
         """Write the model folder. It appears whole or not at all."""
-        from cemt.estimator.folder import save
-
-        save(self, path)
+        folder.write(path, folder.Contents(self._manifest, self._team.state(), self._resources.arrays, self._arrays))
 
     def _run(self, segments: Iterable[Segment]) -> Iterator[Scored]:
-        manifest, sizes = self._manifest, _ListSizes(self._manifest)
+        manifest = self._manifest
+        watch = Watch(manifest.norms, manifest.requires, manifest.list_size)
         for run in runs(_checked(segments, manifest.requires), _CHUNK_SIZE):
             chunk = Chunk(run, manifest.tokenizer)
             batch = self._batch(chunk)
-            sizes.add(chunk)
+            watch.add(chunk)
             yield Scored(run, chunk, batch, {level: t.numpy() for level, t in self._team.predict(batch).items()})
-        sizes.check()
+        watch.warn()
 
     def _batch(self, chunk: Chunk) -> Batch:
         context, features = Context(chunk, self._resources, self._manifest.met), self._features
@@ -116,6 +113,15 @@ class Estimator:
         return {level: Outcomes.join(its) for level, its in parts.items()}
 
 
+def load(path: StrPath, *, trust_code: bool = False, device: str = "auto") -> Estimator:
+    """Open a model folder. Classes from outside cemt are imported only with `trust_code`; `device` is an encoder's."""
+    manifest, weights, resources, training = folder.read(path, trust_code)
+    team = Team({level: its.model for level, its in manifest.levels.items()}, manifest.task)
+    team.restore(weights)
+    outside = Outside(manifest.resources, device)
+    return Estimator(manifest, Resources(manifest.resources, resources, outside), team, training)
+
+
 def _features(manifest: Manifest) -> list[Feature]:
     known = {feature.name: feature for feature in catalogue(manifest.outside_scores, manifest.extra_features)}
     for name, version in manifest.features.items():
@@ -133,25 +139,3 @@ def _checked(segments: Iterable[Segment], needs: list[str]) -> Iterator[Segment]
             raise InputError(f"expected Segment records, as cemt.read yields them, not {type(segment).__name__}")
         check_provides(validate(segment), needs)
         yield segment
-
-
-class _ListSizes:
-    """Features of a list mean something else in a list of another size."""
-
-    def __init__(self, manifest: Manifest) -> None:
-        self._trained = manifest.list_size if "list" in manifest.requires else None
-        self._lists = self._hypotheses = 0
-
-    def add(self, chunk: Chunk) -> None:
-        self._lists += len(chunk.lists)
-        self._hypotheses += chunk.lists.size
-
-    def check(self) -> None:
-        if self._trained is None or not self._lists:
-            return
-        mean = self._hypotheses / self._lists
-        if max(mean / self._trained, self._trained / mean) >= _LIST_SIZE_FACTOR or (mean == 1 and self._trained >= 2):
-            logger.warning(
-                f"these lists have {mean:.3g} hypotheses on average, and the model was trained on lists of"
-                f" {self._trained:.3g}; its probabilities may be off"
-            )

@@ -2,38 +2,43 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 import safetensors.numpy
 import safetensors.torch
 import xxhash
+from torch import Tensor
 
 from cemt import __version__
 from cemt.errors import InputError
-from cemt.estimator.estimator import Estimator
-from cemt.estimator.manifest import FORMAT, Manifest
+from cemt.estimator.manifest import FORMAT, Guarantee, Manifest
 from cemt.files import StrPath, staged
-from cemt.models.team import Team
-from cemt.resources.bundle import Outside, Resources
 
 MANIFEST = "model.json"
 _ARRAYS = ("weights.safetensors", "resources.safetensors", "training.safetensors")
+
+
+class Contents(NamedTuple):
+    manifest: Manifest
+    weights: Mapping[str, Tensor]
+    resources: Mapping[str, np.ndarray]
+    training: Mapping[str, np.ndarray]
 
 
 def _pack(arrays: Mapping[str, np.ndarray]) -> bytes:
     return safetensors.numpy.save({name: np.ascontiguousarray(array) for name, array in arrays.items()})
 
 
-def save(estimator: Estimator, path: StrPath) -> None:
+def write(path: StrPath, model: Contents) -> None:
     folder = Path(path).expanduser()
     if folder.exists() and (folder.is_file() or {p.name for p in folder.iterdir()} - {MANIFEST, *_ARRAYS}):
         raise InputError(f"{folder} holds something other than a model; choose another folder")
-    weights = safetensors.torch.save({name: t.contiguous().clone() for name, t in estimator._team.state().items()})
-    contents = dict(zip(_ARRAYS, (weights, _pack(estimator._resources.arrays), _pack(estimator._arrays)), strict=True))
+    weights = safetensors.torch.save({name: t.contiguous().clone() for name, t in model.weights.items()})
+    contents = dict(zip(_ARRAYS, (weights, _pack(model.resources), _pack(model.training)), strict=True))
     checksums = {name: xxhash.xxh3_128_hexdigest(content) for name, content in contents.items()}
-    contents[MANIFEST] = _json(estimator._manifest, checksums)
+    contents[MANIFEST] = _json(model.manifest, checksums)
     with staged(folder) as draft:
         draft.mkdir()
         for name, content in contents.items():
@@ -77,8 +82,16 @@ def _targets(spec: Any) -> Iterator[str]:
             yield from _targets(value)
 
 
-def load(path: StrPath, *, trust_code: bool = False, device: str = "auto") -> Estimator:
-    """Open a model folder. Classes from outside cemt are imported only with `trust_code`; `device` is an encoder's."""
+def store_cut(path: StrPath, cut: Guarantee) -> None:
+    """Replace model.json in one step, and touch no other file."""
+    folder = find(path)
+    manifest, checksums = read_manifest(folder)
+    manifest.cut = cut
+    with staged(folder / MANIFEST) as draft:
+        draft.write_bytes(_json(manifest, checksums))
+
+
+def read(path: StrPath, trust_code: bool) -> Contents:
     folder = find(path)
     manifest, checksums = read_manifest(folder)
     specs = {level: its.model for level, its in manifest.levels.items()}
@@ -98,7 +111,4 @@ def load(path: StrPath, *, trust_code: bool = False, device: str = "auto") -> Es
         return data
 
     weights, resources, training = map(content, _ARRAYS)
-    team = Team(specs, manifest.task)
-    team.restore(safetensors.torch.load(weights))
-    bundle = Resources(manifest.resources, safetensors.numpy.load(resources), Outside(manifest.resources, device))
-    return Estimator(manifest, bundle, team, safetensors.numpy.load(training))
+    return Contents(manifest, safetensors.torch.load(weights), *map(safetensors.numpy.load, (resources, training)))

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from cemt.estimator.drift import Norms
 from cemt.labels.sentence import SentenceLabels
 from cemt.labels.word import WordLabels
 from cemt.metrics.outcomes import Outcomes
@@ -15,6 +16,24 @@ from cemt.resources.bundle import ResourceSettings
 
 FORMAT = 1
 HOPELESS = -1e30  # a score below every threshold
+
+
+class Importance(msgspec.Struct, frozen=True):
+    """The IROC that is lost on `rows` of dev when the features of a family or a group are shuffled, most first."""
+
+    rows: int
+    families: dict[str, float]
+    groups: dict[str, float]
+
+
+class Guarantee(msgspec.Struct, frozen=True):
+    """What `cemt threshold` stores."""
+
+    confidence: float  # the lowest sentence confidence that is accepted
+    precision: float  # at least this share of the accepted is correct,
+    level: float = 0.95  # at this statistical confidence
+    segments: int = 0  # that it was found on
+    coverage: float = 0.0  # the share of them that it accepts
 
 
 class Level(msgspec.Struct):
@@ -27,6 +46,7 @@ class Level(msgspec.Struct):
     estimate: tuple[float, float] | None = None  # regression: the measure is this slope and offset of the output
     thresholds: dict[str, float] = {}  # on the output, tuned on dev
     metrics: dict[str, Any] = {}  # by split, as in metrics.json
+    importance: Importance | None = None
 
     def confidence(self, outputs: np.ndarray) -> np.ndarray | None:
         if self.calibration:
@@ -47,6 +67,9 @@ class Manifest(msgspec.Struct):
     requires: list[str]  # those that input must meet too
     list_size: float  # the training mean
     resources: ResourceSettings
+    norms: Norms = Norms()
+    cut: Guarantee | None = None
+    adapted_on: int = 0  # the segments that `cemt calibrate` last fitted it to
     format: int = FORMAT
 
     def judged(self, level: str, outputs: np.ndarray, untranslated: np.ndarray) -> dict[str, Any]:

@@ -28,11 +28,11 @@ def read(path: StrPath, options: Options) -> Iterator[Segment]:
         yield segment
 
 
-def write(segments: Iterable[Segment], stream: IO[bytes], compress: bool = False) -> None:
+def write(records: Iterable[msgspec.Struct], stream: IO[bytes], compress: bool = False) -> None:
     encode = msgspec.json.Encoder().encode
     with gzip.GzipFile("", "wb", 6, stream, mtime=0) if compress else nullcontext(stream) as file:
-        for segment in segments:
-            file.write(encode(segment) + b"\n")
+        for record in records:
+            file.write(encode(record) + b"\n")
 
 
 def non_finite(text: str) -> str | None:

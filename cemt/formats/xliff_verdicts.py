@@ -18,11 +18,13 @@ class Verdict(NamedTuple):
     accept: bool
     confidence: float | None
     doubtful: Sequence[str] = ()  # spans of the translation
+    flags: Sequence[str] = ()
 
     def __str__(self) -> str:
         clauses = ["accept" if self.accept else "review"]
         if self.confidence is not None:
             clauses.append(f"confidence {self.confidence:.3f}")
+        clauses += self.flags
         if self.doubtful:
             clauses.append("doubtful: " + ", ".join(f'"{span}"' for span in self.doubtful))
         return "; ".join(clauses)

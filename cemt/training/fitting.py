@@ -21,6 +21,7 @@ from cemt.models.model import Task, Trainer
 from cemt.models.raw import feature_irocs
 from cemt.models.team import Team
 from cemt.resources.bundle import Resources
+from cemt.training.background import study
 from cemt.training.config import Config
 from cemt.training.preparation import Prepared
 
@@ -110,10 +111,8 @@ class Fitting:
             tune(manifest.levels[level], outcomes, calibrated)
 
         arrays = {name: np.array(array) for name, array in learned_arrays(plan, WHOLE).items()}
-        sources = np.unique(np.concatenate([self._column("source", split) for split in ("train", "dev")]))
-        return Estimator(
-            manifest, Resources(plan.settings, arrays, self.prepared.outside), self._team, {"sources": sources}
-        )
+        background = study(self.prepared, self.splits, manifest, self._team)
+        return Estimator(manifest, Resources(plan.settings, arrays, self.prepared.outside), self._team, background)
 
     def measure(self) -> tuple[dict[str, Any], dict[str, Outcomes]]:
         """The content of metrics.json, which the model keeps too, and the outcomes behind it."""

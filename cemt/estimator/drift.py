@@ -1,0 +1,154 @@
+"""A warning when input lies far outside the training data.
+
+A few gauges are read off each segment and its first hypothesis. One sounds when its mean over the input is beyond both
+a tolerance and what chance explains. They do not depend on the choice of features, and each points to a cause.
+"""
+
+import logging
+import math
+from collections.abc import Collection, Iterator, Sequence
+from typing import Self
+
+import msgspec
+import numpy as np
+
+from cemt.corpus.chunk import Chunk
+from cemt.corpus.keys import Index, combine
+from cemt.corpus.records import Segment
+from cemt.corpus.text import Text
+
+logger = logging.getLogger(__name__)
+
+VERSION = 1  # of the gauges, for cached norms
+NORMED_ON = 1500  # segments
+
+_COMMON_SHARE, _COMMON_COUNT = 0.02, 3  # of the training segments have a common word, at least
+_CHANCE = 4.0  # standard errors, and more for the first few segments, whose mean is far from normal
+_FEWER_COMMON = 2.0  # the tolerances, as factors
+_OTHER_LENGTH = 2.5
+_OTHER_LOGS = 1.25  # base 2 gives 1.44, and base 10 gives 0.43
+_OTHER_OUTSIDE_SCORE = 2.0
+_OTHER_LIST_SIZE = 4.0
+
+
+class Norm(msgspec.Struct, frozen=True):
+    count: int
+    mean: float
+    deviation: float
+
+
+class Norms(msgspec.Struct, frozen=True):
+    """What the training data looked like."""
+
+    common: dict[str, list[int]] = {}  # for "source" and "translation", the keys of the common words
+    gauges: dict[str, Norm] = {}
+
+    @classmethod
+    def of(cls, segments: Sequence[Segment], tokenizer: str, requires: Collection[str]) -> Self:
+        firsts = [msgspec.structs.replace(s, hypotheses=s.hypotheses[:1]) for s in segments]
+        chunk = Chunk(firsts[:: math.ceil(len(firsts) / NORMED_ON)], tokenizer)
+        common = {side: _common_words(text) for side, (text, _) in _sides(chunk, requires).items()}
+        gauges = {
+            name: Norm(len(values), float(values.mean()), float(values.std()))
+            for name, values in _gauges(chunk, common, requires)
+            if len(values) > 1
+        }
+        return cls(common, gauges)
+
+
+class Watch:
+    """Sees the chunks of one input go by. `list_size` is the training mean."""
+
+    def __init__(self, norms: Norms, requires: Collection[str], list_size: float) -> None:
+        self._norms, self._requires, self._list_size = norms, requires, list_size
+        self._totals = {name: np.zeros(2) for name in norms.gauges}  # count and sum
+        self._lists = self._hypotheses = 0
+
+    def add(self, chunk: Chunk) -> None:
+        self._lists += len(chunk.lists)
+        self._hypotheses += chunk.lists.size
+        for name, values in _gauges(chunk, self._norms.common, self._requires):
+            if name in self._totals:
+                self._totals[name] += len(values), values.sum()
+
+    def warn(self) -> None:
+        if findings := list(self._findings()):
+            logger.warning(
+                "this input is far from the model's training data, so its probabilities may be off: "
+                + "; ".join(findings)
+            )
+        if "list" in self._requires and self._lists:
+            mean, trained = self._hypotheses / self._lists, self._list_size
+            if max(mean / trained, trained / mean) >= _OTHER_LIST_SIZE or (mean == 1 and trained >= 2):
+                logger.warning(
+                    f"these lists have {mean:.3g} hypotheses on average, and the model was trained on lists of"
+                    f" {trained:.3g}; its probabilities may be off"
+                )
+
+    def _findings(self) -> Iterator[str]:
+        for name, (count, total) in self._totals.items():
+            if not count:
+                continue
+            norm, mean = self._norms.gauges[name], total / count
+            chance = _CHANCE * (1 + 1 / count) * norm.deviation * math.sqrt(1 / count + 1 / norm.count)
+            if abs(mean - norm.mean) > chance and (finding := _finding(name, mean, norm.mean)):
+                yield finding
+
+
+def _finding(gauge: str, mean: float, usual: float) -> str | None:
+    """What is amiss, if the gauge is beyond its tolerance."""
+    kind, _, subject = gauge.partition(".")
+    if kind == "common":
+        text = f"{mean:.0%} of the {subject}'s words are common ones, against {usual:.0%} (another language?)"
+        return text if mean * _FEWER_COMMON < usual else None
+    factor = math.exp(mean - usual)
+    tolerance, text = {
+        "length": (_OTHER_LENGTH, f"the {subject} is {factor:.2g} times as long (another segmentation?)"),
+        "logprobs": (_OTHER_LOGS, f"log-probabilities are {factor:.2g} times as large (another log base or system?)"),
+        "score": (_OTHER_LOGS, f"scores are {factor:.2g} times as large (another log base or system?)"),
+        "features": (_OTHER_OUTSIDE_SCORE, f"{gauge} is {factor:.2g} times as large (another scale?)"),
+    }[kind]
+    return text if max(factor, 1 / factor) > tolerance else None
+
+
+def _sides(chunk: Chunk, requires: Collection[str]) -> dict[str, tuple[Text, np.ndarray]]:
+    """Each text that the model reads, with its one row for each segment."""
+    source = {"source": (chunk.source, np.arange(len(chunk.source)))} if "source" in requires else {}
+    return source | {"translation": (chunk.target, chunk.lists.starts)}
+
+
+def _lettered(text: Text) -> np.ndarray:
+    """Marks and numbers are the same in many languages, so only the other words tell."""
+    return text.each(lambda form: form[0].isalpha()).astype(bool)
+
+
+def _common_words(text: Text) -> list[int]:
+    keys, owner = (column[_lettered(text)] for column in (text.keys, text.owner))
+    words, segments = np.unique(keys[Index(combine(keys, owner)).first], return_counts=True)
+    return words[segments >= max(_COMMON_COUNT, _COMMON_SHARE * len(text))].tolist()
+
+
+def _gauges(chunk: Chunk, common: dict[str, list[int]], requires: Collection[str]) -> Iterator[tuple[str, np.ndarray]]:
+    """Each gauge's readings, for the segments that give one. All but the shares of common words are logs of sizes."""
+    for side, (text, rows) in _sides(chunk, requires).items():
+        is_common = Index(np.array(common.get(side, []), np.int64)).find(text.keys) >= 0
+        hits, words = text.sum(is_common)[rows], text.sum(_lettered(text))[rows]
+        yield f"common.{side}", hits[words > 0] / words[words > 0]
+        yield f"length.{side}", _log_sizes(text.lengths[rows])
+    firsts = [chunk.hypotheses[row] for row in chunk.lists.starts.tolist()]
+    if "logprobs" in requires:
+        yield "logprobs", _log_sizes([sum(h.logprobs) / len(h.logprobs) for h in firsts if h.logprobs])
+    if "score" in requires:
+        yield (
+            "score",
+            _log_sizes(np.array([h.score or 0 for h in firsts]) / (chunk.target.lengths[chunk.lists.starts] + 1)),
+        )
+    for need in requires:
+        if need.startswith("features."):
+            name = need.partition(".")[2]
+            yield need, _log_sizes([h.features.get(name, 0) for h in firsts if h.features])
+
+
+def _log_sizes(values: Sequence[float] | np.ndarray) -> np.ndarray:
+    sizes = np.abs(np.asarray(values, np.float64))
+    return np.log(sizes[sizes > 0])
