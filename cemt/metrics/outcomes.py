@@ -36,7 +36,7 @@ class Outcomes:
 
     def __post_init__(self) -> None:
         for name, given in self._columns().items():
-            column = np.asarray(given, dtype=_COLUMNS[name])
+            column: np.ndarray = np.asarray(given, dtype=_COLUMNS[name])
             if column.shape != (len(self),):
                 raise InputError(f"{len(self)} labels, but {name} has shape {column.shape}")
             if column.dtype == np.float64 and not np.isfinite(column).all():

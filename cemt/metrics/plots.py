@@ -15,50 +15,55 @@ from cemt.metrics.ranking import Ranking
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222")  # Okabe and Ito's
 _DASHES = ("-", "--", "-.", ":")
 _GUIDE = "#8a8f98"
+_INCHES = 4.5  # a figure's width and height
 
 
-def roc_figure(curves: Mapping[str, Outcomes]) -> Figure:
+def roc_figure(curves: Mapping[str, Outcomes], inches: float = _INCHES) -> Figure:
     """ROC curves on the paper's axes, with each one's IROC in the legend."""
-    figure, axes = _unit_square("ROC", "correct-reject ratio", "correct-accept ratio")
+    figure, axes = _unit_square("ROC", "correct-reject ratio", "correct-accept ratio", inches)
     for (name, outcomes), colour, dashes in zip(curves.items(), cycle(_COLOURS), cycle(_DASHES)):
         ranking = Ranking.of(outcomes.correct, outcomes.score)
         if (curve := ranking.roc()) is None:
             axes.plot([], [], " ", label=f"{name} (one class only)")
         else:
             label = f"{name} (IROC {ranking.iroc():.3f})"
-            axes.plot(*_thin(*curve), color=colour, linestyle=dashes, linewidth=1.6, label=label)
+            axes.plot(*_thin(*curve), color=colour, linestyle=dashes, linewidth=1.6, clip_on=False, label=label)
     axes.plot([0, 1], [1, 0], color=_GUIDE, linewidth=0.8, label="chance")
     labels = [str(line.get_label()).replace("$", r"\$") for line in axes.lines]
     longest = max(map(len, labels))
     if len(labels) <= 4 and longest <= 36:
         axes.legend(axes.lines, labels, loc="lower left", frameon=False, fontsize=9)
     else:
+        figure.set_layout_engine("constrained")
         figure.set_size_inches(5.2 + 0.075 * longest, max(4.4, 0.5 + 0.2 * len(labels)))
         figure.legend(axes.lines, labels, loc="outside right center", frameon=False, fontsize=9)
     return figure
 
 
-def reliability_figure(outcomes: Outcomes) -> Figure:
+def reliability_figure(outcomes: Outcomes, inches: float = _INCHES) -> Figure:
     """The share correct against the confidence given, over bars for the share of examples in each bin."""
     if outcomes.probability is None or not len(outcomes):
         raise InputError("a reliability plot needs probabilities")
     confidence, correct_share, size = reliability(outcomes.correct, outcomes.probability)
     error = calibration_error(outcomes.correct, outcomes.probability)
-    figure, axes = _unit_square("Reliability", "confidence", "share correct")
+    figure, axes = _unit_square("Reliability", "confidence", "share correct", inches)
     centres = (np.minimum(np.floor(confidence * 10), 9) + 0.5) / 10
-    axes.bar(centres, size / size.sum(), width=0.092, color="#d9dee6", label="share of examples")
+    axes.bar(centres, size / size.sum(), width=0.092, color="#d9dee6", label="examples")
     axes.plot([0, 1], [0, 1], color=_GUIDE, linewidth=0.8, label="perfect")
-    axes.plot(confidence, correct_share, "o-", color=_COLOURS[0], clip_on=False, label=f"model (error {error:.3f})")
+    axes.plot(confidence, correct_share, "o-", color=_COLOURS[0], clip_on=False)
+    axes.set_title(f"error {error:.3f}", loc="right", fontsize=9, y=1)
     axes.legend(loc="upper left", frameon=False, fontsize=9)
     return figure
 
 
-def risk_coverage_figure(outcomes: Outcomes) -> Figure:
+def risk_coverage_figure(outcomes: Outcomes, inches: float = _INCHES) -> Figure:
     """How much of what is accepted is incorrect, as more is accepted."""
     if not len(outcomes):
         raise InputError("a risk-coverage plot needs examples")
     coverage, risk = Ranking.of(outcomes.correct, outcomes.score).risk_coverage()
-    figure, axes = _unit_square("Risk and coverage", "coverage: share accepted", "risk: share of those incorrect")
+    figure, axes = _unit_square(
+        "Risk and coverage", "coverage: share accepted", "risk: share of those incorrect", inches
+    )
     axes.plot(*_thin(coverage, risk), color=_COLOURS[0], marker="o" if len(risk) < 20 else "", label="model")
     grid = np.linspace(0.005, 1, 200)
     axes.plot(grid, np.maximum(0, 1 - (1 - risk[-1]) / grid), "--", color=_GUIDE, linewidth=1, label="perfect")
@@ -68,10 +73,12 @@ def risk_coverage_figure(outcomes: Outcomes) -> Figure:
     return figure
 
 
-def _unit_square(title: str, x: str, y: str) -> tuple[Figure, Axes]:
-    figure = Figure(figsize=(4.6, 4.4), layout="constrained")
+def _unit_square(title: str, x: str, y: str, inches: float) -> tuple[Figure, Axes]:
+    """The margins are fixed, as a layout engine is slow and a sweep draws hundreds of figures."""
+    figure = Figure(figsize=(inches, inches))
+    figure.subplots_adjust(left=0.62 / inches, right=1 - 0.16 / inches, bottom=0.52 / inches, top=1 - 0.32 / inches)
     axes = figure.add_subplot(xlim=(0, 1), ylim=(0, 1), xlabel=x, ylabel=y, axisbelow=True)
-    axes.set_title(title, loc="left", fontweight="bold", fontsize=11)
+    axes.set_title(title, loc="left", fontweight="bold", fontsize=11, y=1)
     axes.grid(color="#eceef2")
     axes.spines[["top", "right"]].set_visible(False)
     return figure, axes

@@ -36,7 +36,7 @@ def summarize(
     """All metrics, None where undefined, with 95% `intervals`, and under `top1` the same for first hypotheses alone."""
 
     def measure(rows: Outcomes) -> dict[str, Any]:
-        figures = _classification(rows, thresholds) | _regression(rows)
+        figures: dict[str, Any] = _classification(rows, thresholds) | _regression(rows)
         intervals = {}
         if resamples and figures["sources"] > 1:
             resampled = _resample(rows, thresholds, figures, Bootstrap(rows.group, resamples, seed))
