@@ -1,0 +1,208 @@
+import copy
+import json
+import re
+import shutil
+import time
+from itertools import islice
+
+import pytest
+from msgspec.structs import replace
+
+import cemt
+from cemt import Hypothesis, InputError, Segment
+from cemt.cli.main import main
+from cemt.estimator.manifest import Guarantee
+from cemt.formats.data import SAMPLE
+from cemt.reports.page import write_report
+
+
+def sample(split, count):
+    return [replace(s, hypotheses=s.hypotheses[:3]) for s in islice(cemt.read(SAMPLE / f"{split}.jsonl.gz"), count)]
+
+
+def save(path, segments):
+    path.write_text("".join(json.dumps(segment.to_dict()) + "\n" for segment in segments))
+    return path
+
+
+def pair(source, text, **more):
+    return Segment(source=source, hypotheses=[Hypothesis(text)], **more)
+
+
+def unlabelled(segments):
+    return [replace(segment, references=[]) for segment in segments]
+
+
+@pytest.fixture(scope="module")
+def train(tmp_path_factory):
+    data = save(tmp_path_factory.mktemp("data") / "train.jsonl", sample("train", 80))
+    common = ["data=files", f"data.train={data}", "features=text", "trainer.epochs=2", "trainer.resamples=0"]
+    return lambda *overrides: cemt.train([*common, "trainer.batch_size=32", *overrides])
+
+
+@pytest.fixture(scope="module")
+def model(train):
+    return train("calibration=none")
+
+
+@pytest.fixture(scope="module")
+def segments():
+    return sample("test", 40)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    api = pytest.importorskip("playwright.sync_api")
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("chromium is not installed")
+    with api.sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    """Writes a page and opens it. Afterwards nothing may have failed in it, and nothing been fetched."""
+    page, faults = browser.new_page(offline=True), []
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("console", lambda message: faults.append(message.text))
+    page.on("request", lambda request: request.url.startswith(("file:", "data:")) or faults.append(request.url))
+
+    def show(model, segments, **options):
+        write_report(model, segments, tmp_path / "review.html", **options)
+        page.goto((tmp_path / "review.html").as_uri())
+        return page
+
+    yield show
+    page.close()
+    assert not faults
+
+
+def texts(page, selector):
+    return page.locator(selector).all_text_contents()
+
+
+def firsts(model, segments):
+    return {result.id: result.hypotheses[0] for result in model.score(segments)}
+
+
+def test_first_hypotheses_come_least_confident_first_with_their_words_shaded(show, model, segments):
+    page, scored = show(model, segments), firsts(model, segments)
+    order = sorted(scored, key=lambda id: scored[id].confidence)
+    words = [word for id in order for word in scored[id].words]
+    assert texts(page, "td.id") == order
+    assert texts(page, ".translation .text") == [scored[id].text for id in order]
+    assert texts(page, "td .doubtful, td .bad") == [word.text for word in words if word.confidence < 0.5] != []
+    underline = "nodes => nodes.map(node => getComputedStyle(node).textDecoration)"
+    assert len(set(page.eval_on_selector_all(".legend .word", underline))) == 3  # for eyes that see no colour
+
+
+def test_the_slider_and_the_plots_agree_with_evaluate(show, model, segments):
+    page, scored = show(model, segments), firsts(model, segments)
+    expected = {level: its["top1"] for level, its in model.evaluate(segments, resamples=0).items()}
+    assert texts(page, ".label").count("✓ correct") == round(expected["sentence"]["correct_share"] * 40)
+    assert page.locator(".wrong").count() == round((1 - expected["word"]["correct_share"]) * expected["word"]["n"])
+
+    threshold = round(sorted(h.confidence for h in scored.values())[20], 2)
+    accepted = [segment for segment in segments if scored[segment.id].confidence >= threshold]
+    precision = model.evaluate(accepted, resamples=0)["sentence"]["top1"]["correct_share"]
+    page.fill("#threshold", str(threshold))
+    assert 0 < len(accepted) < 40 and texts(page, "#coverage") == [f"{len(accepted) / 40:.1%}"]
+    assert float(page.text_content("#precision")[:-1]) == pytest.approx(100 * precision, abs=0.1)
+    page.check("[value=accept]")
+    assert set(texts(page, "td.id")) == {segment.id for segment in accepted}
+
+    for level, its in expected.items():
+        page.check(f"[value={level}]")
+        plots = page.eval_on_selector_all("img:visible", "all => all.filter(i => i.naturalWidth).map(i => i.alt)")
+        assert len(plots) == 3 and f"IROC {its['iroc']:.3f}" in plots[0]
+
+
+def test_precision_counts_only_the_labelled_and_needs_some(show, model, segments):
+    page = show(model, segments[:1] + unlabelled(segments[1:]))
+    page.fill("#threshold", "0")
+    assert page.text_content("#precision-counts").endswith("of 1 correct")
+    assert "the 1 with labels: it is no guarantee" in page.inner_text(".note")
+    page = show(model, unlabelled(segments))
+    assert page.locator("#precision, img, .label").count() == 0 and page.locator("tbody tr").count() == 40
+
+
+def test_the_slider_starts_exactly_at_the_stored_cut(show, model, segments):
+    with_cut = copy.copy(model)
+    confidence = sorted(h.confidence for h in firsts(model, segments).values())[-7]
+    with_cut._manifest = replace(model._manifest, cut=Guarantee(confidence=confidence, precision=0.9))
+    page = show(with_cut, unlabelled(segments))
+    assert texts(page, "#coverage-counts") == ["7 of 40 accepted"] and "of 90%" in page.inner_text(".note")
+    page.fill("#threshold", "0")
+    page.click("#to-cut")
+    assert texts(page, "#coverage-counts") == ["7 of 40 accepted"]
+
+
+def test_markup_stays_text(show, model):
+    markup = "</script><script>console.log(1)</script><!-- <b>&amp; {{ 7 * 7 }} \u2028 =1+1"
+    page = show(model, [pair(markup, markup, id=markup, references=[markup])], title=markup)
+    assert texts(page, "h1, td.id, .text, .reference") == [markup] * 5
+
+
+def test_any_script_keeps_its_words_and_direction(show, model):
+    given = ["😀 𠮷野家  Cafe\u0301 𝒳 gut.", "iPhone הוא טלפון טוב.", "هذا جيد جدًا."]
+    segments = [pair("It is good.", text, id=str(n)) for n, text in enumerate(given)]
+    page = show(model, unlabelled(segments))
+    page.select_option("#order", "file")
+    assert texts(page, ".translation .text") == given
+    assert texts(page, "td .word") == [word.text for h in firsts(model, segments).values() for word in h.words]
+    first, second = (page.locator("tbody tr").nth(1).locator(".word").nth(n).bounding_box()["x"] for n in (0, 1))
+    assert first > second
+    assert page.eval_on_selector_all(".translation .text", "all => all.map(n => n.dir)") == ["ltr", "rtl", "rtl"]
+    page.fill("#search", "野家 CAFÉ")
+    assert texts(page, "td.id") == ["0"]
+
+
+@pytest.mark.parametrize("absent", ["sentence", "word"])
+def test_a_model_of_one_level_never_accepts_an_empty_translation(show, train, segments, absent):
+    model, given = train(f"{absent}=none"), [*unlabelled(segments[:3]), pair("Hi.", "", id="x", references=["Hallo."])]
+    page = show(model, given)
+    page.fill("#threshold", "0")
+    assert texts(page, ".verdict") == ["review", "accept", "accept", "accept"]
+    assert texts(page, ".absent, .label") == ["× incorrect", "empty translation"]
+    assert (page.locator(".word").count() == 0) == (absent == "word")
+    if absent == "sentence":
+        lowest = sorted(min(word.confidence for word in h.words) for h in firsts(model, segments[:3]).values())
+        assert list(map(float, texts(page, "td.confidence b"))) == pytest.approx([0, *lowest], abs=0.01)
+
+
+def test_ten_thousand_segments_by_keyboard(show, model):
+    page = show(model, (pair(f"Room {n}.", f"Zimmer {n}.") for n in range(10_000)))
+    start = time.perf_counter()
+    page.keyboard.press("Tab")
+    page.keyboard.press("Home")
+    assert texts(page, "#coverage-counts") == ["10,000 of 10,000 accepted"]
+    page.keyboard.type("/zimmer 99")
+    assert texts(page, "#range") == ["1–100 of 111"]
+    for key in ["Tab"] * 5 + ["Enter"]:
+        page.keyboard.press(key)
+    assert texts(page, "#range") == ["101–111 of 111"] and page.locator("tbody tr").count() == 11
+    assert time.perf_counter() - start < 15
+
+
+def test_the_command_writes_the_page_and_owns_up_to_training_data(model, tmp_path):
+    model.save(tmp_path / "model")
+    data = save(tmp_path / "données.jsonl", sample("train", 3) + sample("test", 3))
+    assert main(["report", str(tmp_path / "model"), str(data), "-o", str(tmp_path / "review.html")]) == 0
+    page = (tmp_path / "review.html").read_text(encoding="utf-8")
+    assert re.search("<h1>.*données.jsonl", page) and "tuned on 3 of these sources" in page
+
+
+def test_bad_input_leaves_no_page(model, segments, tmp_path):
+    weak = copy.deepcopy(model._manifest)
+    weak.levels["word"].calibration, weak.levels["word"].probabilistic = None, False
+    uncalibrated = copy.copy(model)
+    uncalibrated._manifest = weak
+    for estimator, given, cause in [
+        (model, [], "no segments"),
+        (model, "test.jsonl", "not one str"),
+        (model, [*segments, pair(None, "Gut.")], "source"),
+        (uncalibrated, segments, "cemt calibrate"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            write_report(estimator, given, tmp_path / "review.html")
+    assert not list(tmp_path.iterdir())
