@@ -10,9 +10,16 @@ _HOMES = {
     "Hypothesis": "corpus.records",
     "InputError": "errors",
     "Segment": "corpus.records",
+    "calibrate": "decisions.adaptation",
+    "evaluate_reranking": "decisions.reranking",
+    "inspect": "reports.card",
     "load": "estimator.estimator",
     "read": "formats.reading",
+    "threshold": "decisions.cuts",
     "train": "training.run",
+    "triage": "decisions.verdicts",
+    "write_report": "reports.page",
+    "write_verdicts": "decisions.verdict_files",
 }
 __all__ = list(_HOMES)
 

@@ -2,21 +2,22 @@
 
 import argparse
 
-import msgspec
-
 from cemt.cli.model import add_model_arguments, load_model
 from cemt.cli.reading import add_input_arguments, read_input
 from cemt.files import output
+from cemt.formats import jsonl
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_arguments(parser)
     add_input_arguments(parser)
     parser.add_argument("--top", type=int, metavar="K", help="print only the first K hypotheses of each list")
-    parser.add_argument("-o", "--output", metavar="FILE", help="default: stdout")
+    parser.add_argument("--rerank", action="store_true", help="order each list by confidence, before --top applies")
+    parser.add_argument("--explain", action="store_true", help="give each score the features that moved it most")
+    parser.add_argument("-o", "--output", metavar="FILE", help="where to write, gzipped if .gz (default: stdout)")
 
 
 def run(args: argparse.Namespace) -> None:
-    results = load_model(args).score(read_input(args), top=args.top)
+    results = load_model(args).score(read_input(args), top=args.top, rerank=args.rerank, explain=args.explain)
     with output(args.output) as file:
-        file.writelines(msgspec.json.encode(result) + b"\n" for result in results)
+        jsonl.write(results, file, compress=(args.output or "").endswith(".gz"))

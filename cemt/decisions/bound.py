@@ -37,11 +37,15 @@ class Cut(msgspec.Struct, frozen=True):
     advice: str | None = None  # without a cut: why, and what would help
 
 
+def check_target(precision: float, level: float) -> None:
+    if not (0 < precision < 1 and 0.5 <= level < 1):
+        raise InputError(f"precision must lie between 0 and 1, and level between 0.5 and 1: got {precision}, {level}")
+
+
 def find_cut(confidence: np.ndarray, correct: np.ndarray, precision: float, level: float = 0.95) -> Cut:
     """The cut that accepts the most at `precision` or better. Rows must be independent: one hypothesis a source."""
     confidence, correct = np.asarray(confidence, dtype=np.float64), np.asarray(correct, dtype=bool)
-    if not (0 < precision < 1 and 0.5 <= level < 1):
-        raise InputError(f"precision must lie between 0 and 1, and level between 0.5 and 1: got {precision}, {level}")
+    check_target(precision, level)
     if confidence.shape != correct.shape or not len(correct):
         raise InputError(f"a cut needs labelled segments: got {confidence.size} confidences and {correct.size} labels")
     if not np.isfinite(confidence).all():

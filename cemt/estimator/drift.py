@@ -72,7 +72,7 @@ class Watch:
                 self._totals[name] += len(values), values.sum()
 
     def warn(self) -> None:
-        if findings := list(self._findings()):
+        if findings := list(self.findings()):
             logger.warning(
                 "this input is far from the model's training data, so its probabilities may be off: "
                 + "; ".join(findings)
@@ -85,7 +85,7 @@ class Watch:
                     f" {trained:.3g}; its probabilities may be off"
                 )
 
-    def _findings(self) -> Iterator[str]:
+    def findings(self) -> Iterator[str]:
         for name, (count, total) in self._totals.items():
             if not count:
                 continue

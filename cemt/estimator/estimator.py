@@ -1,12 +1,13 @@
 """The trained whole: segments in, probabilities out."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from msgspec.structs import replace
 
 from cemt.corpus.chunk import Chunk, runs
 from cemt.corpus.profile import check_provides
@@ -15,8 +16,9 @@ from cemt.datasets.batch import Batch, as_rows
 from cemt.errors import InputError
 from cemt.estimator import folder
 from cemt.estimator.drift import Watch
+from cemt.estimator.explanations import UNTRANSLATED, Explainer
 from cemt.estimator.manifest import Manifest
-from cemt.estimator.results import Result, results
+from cemt.estimator.results import Result, ScoredHypothesis, by_confidence, results
 from cemt.features.catalogue import catalogue
 from cemt.features.feature import Context, Feature
 from cemt.features.matrix import columns
@@ -47,14 +49,29 @@ class Estimator:
         self._arrays = dict(arrays)  # what is known of the training data, such as "sources"
         self._features = _features(manifest)
 
-    def score(self, segments: Iterable[Segment], *, top: int | None = None) -> Iterator[Result]:
-        """One result a segment, in order, as they are read. `top` limits the hypotheses returned, not those seen."""
+    def score(
+        self, segments: Iterable[Segment], *, top: int | None = None, rerank: bool = False, explain: bool = False
+    ) -> Iterator[Result]:
+        """One result a segment, in order, as they are read.
+
+        Args:
+            top: limits the hypotheses that are returned, not those that features see.
+            rerank: orders each list by confidence, before `top` applies.
+            explain: gives each score the features that moved it most.
+        """
         if top is not None and top < 1:
             raise InputError(f"top must be at least 1, not {top}")
+        if rerank:
+            self._manifest.need_sentences("reranking")
         for scored in self._run(segments):
-            for result in self._results(scored):
-                result.hypotheses = result.hypotheses[:top]
-                yield result
+            found = list(self._results(scored))
+            kept = [_arrange(result, top, rerank) for result in found]
+            if explain:
+                rows = np.concatenate(
+                    [start + np.array(its) for start, its in zip(scored.chunk.lists.starts, kept, strict=True)]
+                )
+                self._explain([h for result in found for h in result.hypotheses], scored, rows)
+            yield from found
 
     def evaluate(self, segments: Iterable[Segment], *, resamples: int = 1000) -> dict[str, dict[str, Any]]:
         """Each level's metrics against the segments' references or human labels, at the thresholds tuned on dev."""
@@ -69,7 +86,9 @@ class Estimator:
     def _run(self, segments: Iterable[Segment]) -> Iterator[Scored]:
         manifest = self._manifest
         watch = Watch(manifest.norms, manifest.requires, manifest.list_size)
-        for run in runs(_checked(segments, manifest.requires), _CHUNK_SIZE):
+        for run in runs(checked(segments), _CHUNK_SIZE):
+            for segment in run:
+                check_provides(segment, manifest.requires)
             chunk = Chunk(run, manifest.tokenizer)
             batch = self._batch(chunk)
             watch.add(chunk)
@@ -93,6 +112,18 @@ class Estimator:
         judge, untranslated = self._manifest.judged, scored.chunk.untranslated
         return results(scored.chunk, {level: judge(level, its, untranslated) for level, its in scored.outputs.items()})
 
+    def _explain(self, hypotheses: list[ScoredHypothesis], scored: Scored, rows: np.ndarray) -> None:
+        """`rows` says where the hypotheses stand in the chunk."""
+        reasons = Explainer(self._team, self._manifest.levels, self._features, self._arrays)(scored.batch.take(rows))
+        if "sentence" in reasons:
+            for hypothesis, its, empty in zip(
+                hypotheses, reasons["sentence"], scored.chunk.untranslated[rows], strict=True
+            ):
+                hypothesis.explanation = [UNTRANSLATED] if empty else its
+        words = [word for hypothesis in hypotheses for word in hypothesis.words or ()]
+        for word, its in zip(words, reasons.get("word", ()), strict=True):
+            word.explanation = its
+
     @cached_property
     def _nist(self) -> Nist | None:
         return Nist(self._resources.arrays) if self._manifest.sentence.measure == "nist" else None
@@ -102,8 +133,8 @@ class Estimator:
             return self._manifest.sentence.values(scored.chunk, scored.segments, self._nist)
         return self._manifest.word.values(scored.chunk, scored.segments)
 
-    def _outcomes(self, chunks: Iterable[Scored]) -> dict[str, Outcomes]:
-        parts: dict[str, list[Outcomes]] = {level: [] for level in self._manifest.levels}
+    def _outcomes(self, chunks: Iterable[Scored], levels: Iterable[str] | None = None) -> dict[str, Outcomes]:
+        parts: dict[str, list[Outcomes]] = {level: [] for level in levels or self._manifest.levels}
         for scored in chunks:
             for level, its in parts.items():
                 labels = self._labels(level, scored)
@@ -122,6 +153,16 @@ def load(path: StrPath, *, trust_code: bool = False, device: str = "auto") -> Es
     return Estimator(manifest, Resources(manifest.resources, resources, outside), team, training)
 
 
+def _arrange(result: Result, top: int | None, rerank: bool) -> Sequence[int]:
+    """Order and cut the result's list, and return the places that its hypotheses had."""
+    if not rerank:
+        result.hypotheses = result.hypotheses[:top]
+        return range(len(result.hypotheses))
+    kept = by_confidence(result.hypotheses)[:top]
+    result.hypotheses = [replace(result.hypotheses[n], rank=n) for n in kept]
+    return kept
+
+
 def _features(manifest: Manifest) -> list[Feature]:
     known = {feature.name: feature for feature in catalogue(manifest.outside_scores, manifest.extra_features)}
     for name, version in manifest.features.items():
@@ -131,11 +172,11 @@ def _features(manifest: Manifest) -> list[Feature]:
     return [known[name] for name in manifest.features]
 
 
-def _checked(segments: Iterable[Segment], needs: list[str]) -> Iterator[Segment]:
+def checked(segments: Iterable[Segment]) -> Iterator[Segment]:
+    """What a caller gave as segments, or an error that says what it is instead."""
     if isinstance(segments, str | os.PathLike | Segment):
         raise InputError(f"expected segments, as cemt.read yields them, not one {type(segments).__name__}")
     for segment in segments:
         if not isinstance(segment, Segment):
             raise InputError(f"expected Segment records, as cemt.read yields them, not {type(segment).__name__}")
-        check_provides(validate(segment), needs)
-        yield segment
+        yield validate(segment)

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from cemt.errors import InputError
 from cemt.estimator.drift import Norms
 from cemt.labels.sentence import SentenceLabels
 from cemt.labels.word import WordLabels
@@ -48,6 +49,11 @@ class Level(msgspec.Struct):
     metrics: dict[str, Any] = {}  # by split, as in metrics.json
     importance: Importance | None = None
 
+    @property
+    def has_confidence(self) -> bool:
+        """False for a weak model without calibration."""
+        return self.probabilistic or self.calibration is not None
+
     def confidence(self, outputs: np.ndarray) -> np.ndarray | None:
         if self.calibration:
             return self.calibration(outputs)
@@ -71,6 +77,11 @@ class Manifest(msgspec.Struct):
     cut: Guarantee | None = None
     adapted_on: int = 0  # the segments that `cemt calibrate` last fitted it to
     format: int = FORMAT
+
+    def need_sentences(self, purpose: str) -> Level:
+        if "sentence" not in self.levels:
+            raise InputError(f"{purpose} needs sentence confidence, and this model was trained with sentence=none")
+        return self.levels["sentence"]
 
     def judged(self, level: str, outputs: np.ndarray, untranslated: np.ndarray) -> dict[str, Any]:
         """The score, probability and estimate of each row. An empty translation of some text has no chance."""

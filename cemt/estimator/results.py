@@ -1,6 +1,6 @@
 """What scoring returns."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import repeat
 from operator import add
 from typing import Any
@@ -11,7 +11,14 @@ import numpy as np
 from cemt.corpus import tokens
 from cemt.corpus.chunk import Chunk
 
-_DIGITS = 8  # well above the noise of double-precision sums in another order
+DIGITS = 8  # well above the noise of double-precision sums in another order
+
+
+class Reason(msgspec.Struct, omit_defaults=True, gc=False):
+    feature: str
+    effect: float  # the confidence, less what it would be with a usual value of the feature
+    text: str  # the same in words
+    value: float | None = None
 
 
 class ScoredWord(msgspec.Struct, omit_defaults=True, gc=False):
@@ -20,6 +27,7 @@ class ScoredWord(msgspec.Struct, omit_defaults=True, gc=False):
     end: int
     confidence: float | None = None
     score: float | None = None  # in place of `confidence`, for a weak model without calibration
+    explanation: list[Reason] | None = None
 
 
 class ScoredHypothesis(msgspec.Struct, omit_defaults=True):
@@ -30,6 +38,8 @@ class ScoredHypothesis(msgspec.Struct, omit_defaults=True):
     words: list[ScoredWord] | None = None
     system: str | None = None
     meta: Any = None
+    rank: int | None = None  # after reranking: its place in the input, from 0
+    explanation: list[Reason] | None = None
 
 
 class Result(msgspec.Struct, omit_defaults=True):
@@ -42,12 +52,18 @@ class Result(msgspec.Struct, omit_defaults=True):
         return msgspec.to_builtins(self)
 
 
+def by_confidence(hypotheses: Sequence[ScoredHypothesis]) -> list[int]:
+    """Their indices, most confident first. The earlier wins a tie."""
+    values = [(h.score if h.confidence is None else h.confidence) or 0 for h in hypotheses]
+    return sorted(range(len(values)), key=lambda n: -values[n])
+
+
 def _columns(judged: Mapping[str, np.ndarray | None] | None, rows: int) -> list[list[Any]]:
     """Confidence, score and estimate, each as a list with one entry a row."""
     if judged is None:
         return [[None] * rows] * 3
     chosen = judged["probability"], judged["score"] if judged["probability"] is None else None, judged["estimate"]
-    return [[None] * rows if values is None else values.round(_DIGITS).tolist() for values in chosen]
+    return [[None] * rows if values is None else values.round(DIGITS).tolist() for values in chosen]
 
 
 def results(chunk: Chunk, judged: Mapping[str, Mapping[str, Any]]) -> Iterator[Result]:

@@ -1,0 +1,24 @@
+"""``cemt calibrate``"""
+
+import argparse
+import logging
+
+import cemt
+from cemt.cli.model import add_model_arguments, load_model
+from cemt.cli.reading import add_input_arguments, read_input
+
+logger = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_model_arguments(parser)
+    add_input_arguments(parser, "DATA")
+    parser.add_argument("-o", "--output", metavar="NEW", required=True, help="the folder of the adapted model")
+    parser.add_argument(
+        "--only", choices=("sentence", "word"), help="adapt one level, if DATA lacks the other's labels"
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    cemt.calibrate(load_model(args), read_input(args, labelled=True), level=args.only).save(args.output)
+    logger.info(f"saved in {args.output}")

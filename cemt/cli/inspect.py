@@ -1,0 +1,22 @@
+"""``cemt inspect``"""
+
+import argparse
+import json
+
+import cemt
+from cemt.cli.model import add_model_arguments, load_model
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_model_arguments(parser)
+    parser.add_argument("--json", action="store_true", help="print everything, as JSON")
+
+
+def run(args: argparse.Namespace) -> None:
+    from cemt.reports.card import print_card
+
+    card = cemt.inspect(load_model(args))
+    if args.json:
+        print(json.dumps(card, indent=1))
+    else:
+        print_card(card)
