@@ -1,0 +1,2 @@
+# @package features
+names: [model1]

@@ -1,0 +1,2 @@
+# @package features
+names: [phrase_pair, by_rule]

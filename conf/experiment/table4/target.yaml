@@ -1,0 +1,2 @@
+# @package features
+names: [target_posterior]

@@ -1,0 +1,2 @@
+# @package features
+names: [any_posterior, source_posterior, model1]

@@ -1,0 +1,3 @@
+# @package features
+# A list without scores has relative frequencies, but no posteriors.
+names: [any_frequency, source_frequency, model1]
