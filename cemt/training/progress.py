@@ -11,7 +11,7 @@ class Progress(progress.Progress):
         console = Console(stderr=True)
         columns = (
             progress.TextColumn("{task.description:<24}", markup=False),
-            progress.BarColumn(),
+            progress.BarColumn(bar_width=20),  # leaves room for the longest note in 80 columns
             progress.TimeElapsedColumn(),
         )
         super().__init__(
@@ -29,5 +29,5 @@ class Progress(progress.Progress):
 
     def show_epoch(self, member: str, done: float, figures: Mapping[str, float]) -> None:
         levels = [key.partition("/")[0] for key in figures if key.endswith("/dev_loss")]
-        note = ", ".join(f"dev NCE {value:.3f}" for key, value in figures.items() if key.endswith("/dev_nce"))
-        self.show(f"{' and '.join(levels)} {member}".strip(), done, note)
+        nces = ", ".join(f"{value:.3f}" for key, value in figures.items() if key.endswith("/dev_nce"))
+        self.show(f"{' and '.join(levels)} {member}".strip(), done, f"dev NCE {nces}" if nces else "")
