@@ -17,10 +17,12 @@ def build(spec: Mapping[str, Any], kind: Any, where: str) -> Any:
     module, _, name = spec["_target_"].rpartition(".")
     try:
         target = getattr(import_module(module), name)
-    except (ImportError, AttributeError, ValueError) as error:
+    except (ImportError, AttributeError, TypeError, ValueError) as error:
         raise InputError(f"{where}: cannot import {spec['_target_']} ({error}); is it on PYTHONPATH?") from None
     if not (isinstance(target, type) and issubclass(target, kind)):
         raise InputError(f"{where}: {spec['_target_']} is not a subclass of {kind.__name__}")
+    if undefined := sorted(getattr(target, "__abstractmethods__", ())):
+        raise InputError(f"{where}: {name} does not define {', '.join(undefined)}")
 
     parameters = inspect.signature(target).parameters
     open_ended = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
@@ -33,4 +35,7 @@ def build(spec: Mapping[str, Any], kind: Any, where: str) -> Any:
                 arguments[key] = msgspec.convert(value, parameters[key].annotation)
             except msgspec.ValidationError as error:
                 raise InputError(f"{where}.{key} is {value!r}: {error}") from None
+    for key, p in parameters.items():
+        if key not in arguments and p.default is p.empty and p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL):
+            raise InputError(f"{where}.{key} is missing, and {name} has no default for it")
     return target(**arguments)
