@@ -22,15 +22,25 @@ def staged(path: StrPath) -> Iterator[Path]:
     try:
         yield draft
         if draft.is_dir() and final.is_dir():
-            old = final.rename(draft.with_suffix(".old"))
-            draft.rename(final)
-            shutil.rmtree(old)
+            _replace_folder(final, draft)
         else:
             draft.replace(final)
     finally:
         if draft.is_dir():
             shutil.rmtree(draft)
         draft.unlink(missing_ok=True)
+
+
+def _replace_folder(final: Path, draft: Path) -> None:
+    old = draft.with_suffix(".old")
+    try:
+        final.rename(old)
+        draft.rename(final)
+    finally:
+        if not final.exists():
+            old.rename(final)
+        elif old.exists():
+            shutil.rmtree(old)
 
 
 @contextmanager

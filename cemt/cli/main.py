@@ -67,7 +67,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains again at exit
         return 141
     except (InputError, OSError) as error:
-        print(f"cemt: error: {error}", file=sys.stderr)
+        of_file = isinstance(error, OSError) and error.filename and f"{error.filename}: {error.strerror}"
+        print(f"cemt: error: {of_file or error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("cemt: interrupted", file=sys.stderr)

@@ -1,6 +1,7 @@
 """Every feature there is, and the choice that a configuration makes among them."""
 
 import logging
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -53,13 +54,19 @@ class FeatureConfig:
     groups: list[str] = field(default_factory=list)  # Base, BD (which includes Base), BI, S, T, ST
     families: list[str] = field(default_factory=list)
     names: list[str] = field(default_factory=list)  # * matches anything
-    exclude: list[str] = field(default_factory=list)  # groups, families or names
+    exclude: list[str] = field(default_factory=list)  # groups, families, names, or `list` for all that need one
     stem: int = 6  # Model 1 sees this many letters of each word
     posterior_scale: float | None = None  # None: tuned on dev
     wordnet: bool = False
     arpa: str | None = None  # the path of a language model
     encoder: str | None = None  # a Hugging Face name or folder
     extra: dict[str, Any] = field(default_factory=dict)  # features from outside: {any key: {_target_: ...}}
+
+    def check(self) -> None:
+        if self.stem < 1:
+            raise InputError(f"features.stem must be at least 1, not {self.stem}")
+        if self.posterior_scale is not None and not 0 <= self.posterior_scale < math.inf:
+            raise InputError(f"features.posterior_scale must be a number of at least 0, not {self.posterior_scale}")
 
 
 def catalogue(
@@ -84,11 +91,17 @@ def _in_group(feature: Feature, group: str) -> bool:
     return group.lower() in tags or (group.lower() == "bd" and "base" in tags)
 
 
+def _excluded(feature: Feature, word: str) -> bool:
+    if word == "list":
+        return "list" in feature.needs
+    return _in_group(feature, word) or feature.family == word or fnmatchcase(feature.name, word)
+
+
 _MATCHERS: dict[str, Callable[[Feature, str], bool]] = {
     "groups": _in_group,
     "families": lambda feature, family: feature.family == family,
     "names": lambda feature, pattern: fnmatchcase(feature.name, pattern),
-    "exclude": lambda f, word: _in_group(f, word) or f.family == word or fnmatchcase(f.name, word),
+    "exclude": _excluded,
 }
 
 
@@ -104,7 +117,8 @@ def select(features: Sequence[Feature], config: FeatureConfig) -> list[Feature]:
         return names
 
     wanted = listed("groups") | listed("families") | listed("names") or {f.name for f in features}
-    return [f for f in features if f.name in wanted - listed("exclude")]
+    wanted -= listed("exclude")
+    return [f for f in features if f.name in wanted]
 
 
 def report_off(features: Sequence[Feature], lack: Callable[[str], str | None], config: FeatureConfig) -> None:

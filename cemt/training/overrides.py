@@ -1,5 +1,6 @@
 """Overrides as people type them, made fit for Hydra's parser."""
 
+import os
 import re
 from collections.abc import Sequence
 
@@ -14,11 +15,16 @@ def for_hydra(arguments: Sequence[str], sweep: bool = False) -> list[str]:
     return [_rewrite(argument, sweep) for argument in arguments]
 
 
+def as_typed(overrides: Sequence[str]) -> list[str]:
+    """One job's overrides, with a level's model under its usual key again."""
+    return [re.sub(rf"^(model@|\+\+)(?={_LEVEL_MODEL.pattern})", "", override) for override in overrides]
+
+
 def _rewrite(argument: str, sweep: bool) -> str:
     key, is_override, value = argument.partition("=")
     if not is_override:
         return argument
-    if _LEVEL_MODEL.fullmatch(key) and not value.startswith("{"):  # an option of the group, for one level
+    if _LEVEL_MODEL.fullmatch(key) and not value.startswith(("{", "null")):  # an option of the group, for one level
         return f"model@{key}={value}"
     if _LEVEL_MODEL.match(key):  # a setting that the level may not have yet; the model's class checks its name
         return f"++{argument}"
@@ -30,5 +36,7 @@ def _rewrite(argument: str, sweep: bool) -> str:
 
 
 def _quoted(paths: list[str]) -> str:
-    escaped = (re.sub(r"(\\*)('|$)", lambda m: 2 * m[1] + (m[2] and "\\'"), path.strip()) for path in paths if path)
+    """A shell leaves the ~ of `a.b=~/c` alone, and Hydra would make a folder of that name."""
+    whole = (os.path.expanduser(path.strip()) for path in paths if path)
+    escaped = (re.sub(r"(\\*)('|$)", lambda m: 2 * m[1] + (m[2] and "\\'"), path) for path in whole)
     return ",".join(f"'{path}'" for path in escaped)

@@ -1,0 +1,40 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+import cemt
+from cemt.cli.main import main
+
+
+def test_the_version(capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main(["--version"])
+    assert capsys.readouterr().out == f"cemt {cemt.__version__}\n"
+
+
+@pytest.mark.parametrize("arguments", [[], ["scroe"], ["score"], ["features", "--level", "phrase"]])
+def test_a_wrong_command_line_has_status_2(arguments, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(arguments)
+    assert "usage: cemt" in capsys.readouterr().err
+
+
+def test_an_output_that_cannot_be_written_is_named(cli, toy, tmp_path):
+    assert cli("convert", toy.folder / "dev.jsonl", "-o", tmp_path).error == f"{tmp_path}: Is a directory"
+
+
+def test_a_closed_pipe_is_no_error_worth_a_message(toy):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "cemt", "convert", toy.folder / "dev.jsonl"]
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_every_public_name_exists():
+    assert {"read", "train", "load"} <= set(cemt.__all__)
+    assert all(getattr(cemt, name) for name in cemt.__all__)
+    assert not hasattr(cemt, "nothing")
