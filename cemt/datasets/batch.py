@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
+import numba
 import numpy as np
 import torch
 from torch import Tensor
@@ -11,6 +12,7 @@ from torch import Tensor
 from cemt.corpus.rows import Rows
 
 _PER_WORD = ("word", "words", "categories", "word_correct")
+_TILE = 64  # rows that are transposed together
 
 
 @dataclass(frozen=True)
@@ -62,9 +64,8 @@ class Batch:
         return self._map(lambda t: t.to(device), lambda t: t.to(device))
 
     def take(self, hypotheses: np.ndarray) -> Self:
-        chosen = torch.from_numpy(hypotheses).to(self.lengths.device)
-        words = torch.from_numpy(Rows(self.lengths.cpu().numpy()).items(hypotheses)).to(self.lengths.device)
-        return self._map(lambda t: t.index_select(0, chosen), lambda t: t.index_select(0, words))
+        words = Rows(self.lengths.cpu().numpy()).items(hypotheses)
+        return self._map(lambda t: _take(t, hypotheses), lambda t: _take(t, words))
 
     def split(self, size: int) -> Iterator[Self]:
         """Consecutive batches of `size` hypotheses, as views."""
@@ -84,9 +85,35 @@ class Batch:
 
     @classmethod
     def join(cls, batches: Sequence[Self]) -> Self:
-        return cls(**{name: torch.cat([getattr(b, name) for b in batches]) for name in batches[0]._tensors()})
+        return cls(**{name: _join([getattr(b, name) for b in batches]) for name in batches[0]._tensors()})
+
+
+def empty(rows: int, like: Tensor) -> Tensor:
+    """On the CPU the memory comes from numpy, which asks for huge pages: they are filled several times as fast."""
+    shape = (rows, *like.shape[1:])
+    return torch.from_numpy(np.empty(shape, like[:0].detach().numpy().dtype)) if like.is_cpu else like.new_empty(shape)
+
+
+def _take(tensor: Tensor, rows: np.ndarray) -> Tensor:
+    return torch.index_select(tensor, 0, torch.from_numpy(rows).to(tensor.device), out=empty(len(rows), tensor))
+
+
+def _join(tensors: list[Tensor]) -> Tensor:
+    return torch.cat(tensors, out=empty(sum(map(len, tensors)), tensors[0]))
+
+
+@numba.njit(cache=True, nogil=True)
+def transpose(columns: np.ndarray, places: np.ndarray, matrix: np.ndarray) -> None:
+    """matrix[:, places[n]] = columns[n], except where places[n] is -1."""
+    for start in range(0, len(matrix), _TILE):
+        tile = matrix[start : start + _TILE]
+        for n, place in enumerate(places):
+            if place >= 0:
+                column = columns[n, start:]
+                for row in range(len(tile)):
+                    tile[row, place] = column[row]
 
 
 def as_rows(columns: Sequence[np.ndarray] | np.ndarray, rows: int, dtype: type) -> Tensor:
-    """Columns, as features are computed and cached, turned into a [rows, columns] tensor."""
-    return torch.from_numpy(np.array(columns, dtype).reshape(len(columns), rows)).T.contiguous()
+    """Columns, as features are computed, turned into a [rows, columns] tensor."""
+    return torch.from_numpy(np.asarray(columns, dtype).reshape(len(columns), rows).T.copy())

@@ -1,43 +1,57 @@
 """Arrays on disk, under a key that says all they depend on."""
 
 import logging
-from collections.abc import Callable, Mapping
+import shutil
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
 import xxhash
-from filelock import FileLock
-
-from cemt.files import staged
+from filelock import FileLock, Timeout
 
 logger = logging.getLogger(__name__)
 
 Arrays = Mapping[str, np.ndarray]
+_T = TypeVar("_T")
 _PARTS = ("corpus", "formats", "labels", "resources", "features", "datasets")
 
 
 @cache
 def _code_version() -> str:
-    """A hash of the code that cached arrays come from."""
+    """A hash of the code that cached arrays come from, and of the libraries that define words and labels."""
     root = Path(__file__).parents[1]
-    return xxhash.xxh3_128_hexdigest(
-        b"".join(p.read_bytes() for part in _PARTS for p in sorted(root.glob(f"{part}/*.py")))
-    )
+    code = [path.read_bytes() for part in _PARTS for path in sorted(root.glob(f"{part}/*.py"))]
+    libraries = f"{version('regex')} {version('sacrebleu')} {unicodedata.unidata_version}"
+    return xxhash.xxh3_128_hexdigest(b"".join([*code, libraries.encode()]))
 
 
 def key_of(*parts: Any) -> str:
     return xxhash.xxh3_128_hexdigest(msgspec.json.encode([_code_version(), parts], order="sorted"))
 
 
+def _bytes(array: np.ndarray) -> memoryview:
+    return np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
+
+
 def _checksum(arrays: Arrays) -> str:
     digest = xxhash.xxh3_128()
     for name, array in sorted(arrays.items()):
         digest.update(f"{name} {array.dtype} {array.shape}".encode())
-        digest.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
+        digest.update(_bytes(array))
     return digest.hexdigest()
+
+
+def _save(path: Path, array: np.ndarray) -> None:
+    """np.save writes through C, which can lose the error of a disk that fills up at the last block."""
+    header = np.lib.format.header_data_from_array_1_0(array) | {"fortran_order": False}
+    with path.open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, header)
+        file.write(_bytes(array))
 
 
 class Cache:
@@ -63,30 +77,57 @@ class Cache:
         except Exception:  # a damaged header can fail in any of numpy's and Python's parsers
             return False
 
+    def lock(self, key: str, purpose: str = "lock") -> FileLock:
+        """The system releases it when its holder dies."""
+        path = self._path(key)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return FileLock(path.with_suffix(f".{purpose}"))
+
     def ensure(self, key: str, compute: Callable[[], Arrays]) -> bool:
         """Make the entry unless it is there. True if this call made it."""
         if self.has(key):
             return False
-        path = self._path(key)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(path.with_suffix(".lock")):
+        with self.lock(key):
             if self.has(key):
                 return False
-            if path.exists():
-                logger.warning(f"the cache entry {path} is damaged; making it again")
+            if self._path(key).exists():
+                logger.warning(f"the cache entry {self._path(key)} is damaged; making it again")
             self.put(key, compute())
         return True
 
     def put(self, key: str, arrays: Arrays) -> None:
+        """For the holder of the key's lock. It also clears away what a killed writer left."""
+        path = self._path(key)
+        draft = path.with_suffix(".partial")
         try:
-            with staged(self._path(key)) as draft:
-                draft.mkdir()
-                for name, array in arrays.items():
-                    np.save(draft / f"{name}.npy", array)
-                (draft / "checksum").write_text(_checksum(arrays))
+            shutil.rmtree(draft, ignore_errors=True)
+            draft.mkdir()
+            for name, array in arrays.items():
+                _save(draft / f"{name}.npy", array)
+            (draft / "checksum").write_text(_checksum(arrays))
+            shutil.rmtree(path, ignore_errors=True)
+            draft.rename(path)
         except OSError as error:
             raise OSError(f"cannot write to the cache in {self.folder}; is the disk full? ({error})") from error
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
 
     def fetch(self, key: str, compute: Callable[[], Arrays]) -> dict[str, np.ndarray]:
         self.ensure(key, compute)
         return self.open(key)
+
+    def share(self, tasks: Iterable[tuple[str, Callable[[], _T]]]) -> Iterator[_T]:
+        """The result of each keyed task. One that another process is at comes last, by when its entries are there."""
+        postponed = []
+        for key, task in tasks:
+            try:
+                with self.lock(key, "turn").acquire(blocking=False):
+                    result = task()
+            except Timeout:
+                postponed.append((key, task))
+            else:
+                yield result
+        for key, task in postponed:
+            with self.lock(key, "turn"):
+                result = task()
+            yield result

@@ -1,10 +1,11 @@
 """Labels and features for every shard that the cache lacks, on all cores."""
 
+import gc
 import logging
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import groupby
 
 import joblib
 import numpy as np
@@ -42,11 +43,10 @@ def outside_resources(plan: Plan) -> Outside:
 def learn(plan: Plan, folds: Sequence[int], outside: Outside) -> None:
     """Put the resources for these folds in the cache. Jobs that share the cache share the work."""
     learner = Learner(plan, outside)
-    if plan.sentence.measure == "nist":
-        plan.cache.ensure(plan.resource_key("nist", WHOLE), partial(learner.nist, WHOLE))
-    for fold in folds:
-        for name in plan.learned:
-            plan.cache.ensure(plan.resource_key(name, fold), partial(getattr(learner, name), fold))
+    wanted = [("nist", WHOLE)] if plan.sentence.measure == "nist" else []
+    wanted += [(name, fold) for fold in folds for name in plan.learned]
+    recipes = {plan.resource_key(name, fold): partial(getattr(learner, name), fold) for name, fold in wanted}
+    list(plan.cache.share((key, partial(plan.cache.ensure, key, recipe)) for key, recipe in recipes.items()))
 
 
 def learned_arrays(plan: Plan, fold: int) -> dict[str, np.ndarray]:
@@ -56,23 +56,52 @@ def learned_arrays(plan: Plan, fold: int) -> dict[str, np.ndarray]:
     return {name: array for key in keys for name, array in plan.cache.open(key).items()}
 
 
-class _Extractor:
-    """For the shards of one fold."""
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """A shard is many small objects that form no cycles, so looking for cycles among them only costs time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
-    def __init__(self, plan: Plan, fold: int, outside: Outside) -> None:
-        self._plan = plan
+
+def _lacks(plan: Plan, shard: Records) -> bool:
+    return not all(map(plan.cache.has, plan.entries(shard).values()))
+
+
+class _Extractor:
+    """It keeps the resources of one fold at a time."""
+
+    def __init__(self, plan: Plan, outside: Outside) -> None:
+        self._plan, self._outside = plan, outside
         self._features = {feature.name: feature for feature in catalogue(plan.outside_scores, plan.extra)}
-        self._resources = Resources(plan.settings, learned_arrays(plan, fold), outside)
+        self._loaded: dict[int, Resources] = {}
+
+    def __call__(self, shards: Sequence[Records]) -> Iterator[bool]:
+        """For each shard, whether this call computed any of its features."""
+        return self._plan.cache.share((shard.key, partial(self._extract, shard)) for shard in shards)
+
+    def _resources(self, fold: int) -> Resources:
+        if fold not in self._loaded:
+            self._loaded = {fold: Resources(self._plan.settings, learned_arrays(self._plan, fold), self._outside)}
+        return self._loaded[fold]
 
     @cached_property
     def _nist(self) -> Nist | None:
-        return Nist(self._resources.arrays) if self._plan.sentence.measure == "nist" else None
+        plan = self._plan
+        return Nist(plan.cache.open(plan.resource_key("nist", WHOLE))) if plan.sentence.measure == "nist" else None
 
-    def __call__(self, shard: Records) -> bool:
-        """True if this call computed any feature."""
-        plan, segments = self._plan, shard.read(self._plan.cache)
+    @_without_collection()
+    def _extract(self, shard: Records) -> bool:
+        plan = self._plan
+        if not _lacks(plan, shard):  # another job has been here
+            return False
+        segments = shard.read(plan.cache)
         chunk = Chunk(segments, plan.tokenizer)
-        context = Context(chunk, self._resources, plan.met)
+        context = Context(chunk, self._resources(shard.fold), plan.met)
 
         def compute(entry: str | Block) -> Arrays:
             if isinstance(entry, Block):
@@ -92,26 +121,25 @@ class _Extractor:
 
 
 def _in_worker(plan: Plan, shards: list[Records]) -> list[bool]:
-    return list(map(_Extractor(plan, shards[0].fold, outside_resources(plan)), shards))
+    return list(_Extractor(plan, outside_resources(plan))(shards))
 
 
 def extract(
     plan: Plan, shards: Sequence[Records], outside: Outside, workers: int | None, progress: Callable[[float], None]
 ) -> int:
     """Fill the cache, and return the number of shards whose features had to be computed."""
-    missing = [shard for shard in shards if not all(map(plan.cache.has, plan.entries(shard).values()))]
+    missing = [shard for shard in shards if _lacks(plan, shard)]
     learn(plan, sorted({WHOLE, *(shard.fold for shard in missing)}), outside)
-    by_fold = [list(its) for _, its in groupby(missing, key=lambda shard: shard.fold)]
     if workers is None:
         workers = joblib.cpu_count() if sum(shard.size for shard in missing) > _WORTH_A_PROCESS else 1
     # The encoder has its own threads, and a class defined in a script or notebook is unknown to other processes.
     at_home = any(str(spec["_target_"]).startswith("__main__.") for spec in plan.extra.values())
     results: Iterator[bool]
     if workers == 1 or "encoder" in plan.learned or at_home or not missing:
-        results = (made for its in by_fold for made in map(_Extractor(plan, its[0].fold, outside), its))
+        results = _Extractor(plan, outside)(missing)
     else:
         size = max(1, min(_SHARDS_A_TASK, len(missing) // (4 * workers)))
-        tasks = [its[start : start + size] for its in by_fold for start in range(0, len(its), size)]
+        tasks = [missing[start : start + size] for start in range(0, len(missing), size)]
         pool = joblib.Parallel(workers, backend="loky", return_as="generator_unordered", idle_worker_timeout=2)
         results = (made for done in pool(joblib.delayed(_in_worker)(plan, task) for task in tasks) for made in done)
     computed = 0

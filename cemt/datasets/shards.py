@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch.utils.data import Dataset
 
-from cemt.datasets.batch import Batch, as_rows
+from cemt.datasets.batch import Batch, transpose
 from cemt.datasets.plan import Block, Plan
 from cemt.datasets.spool import Records
 from cemt.features.feature import LEVELS, Feature
@@ -50,11 +50,11 @@ class Shards(Dataset[Batch]):
     def fits_one_pool(self) -> bool:
         return self._sizes().sum() <= POOL_ROWS
 
-    def pools(self, rng: np.random.Generator) -> Iterator[Batch]:
-        """All the data in a few large batches, each of shards drawn at random."""
+    def pools(self, rng: np.random.Generator, transform: Callable[[Batch], Batch] = lambda b: b) -> Iterator[Batch]:
+        """All the data in a few large batches, each of shards drawn at random. `transform` sees a shard at a time."""
         order = rng.permutation(len(self))
         for indices in np.array_split(order, min(len(self), max(1, -(-self._sizes().sum() // POOL_ROWS)))):
-            yield Batch.join([self[index] for index in indices])
+            yield Batch.join([transform(self[index]) for index in indices])
 
     def sample(self, rows: int, seed: int = 0) -> Batch:
         """Whole hypotheses, drawn at random, with about this many rows; all of them if there are no more."""
@@ -94,19 +94,22 @@ class CachedShard:
     def layout(self) -> dict[str, np.ndarray]:
         return {name: np.array(a) for name, a in self._reader.plan.cache.open(self._keys["layout"]).items()}
 
-    def _columns(self, level: str, kind: str) -> list[np.ndarray]:
-        cached: dict[str, np.ndarray] = {}
+    def _matrix(self, level: str, kind: str, read: bool) -> torch.Tensor:
+        """The level's "numeric" or "categorical" features. Unless they are to be read: no columns, and no words."""
+        names = [f.name for f in self._reader.features if (f.level, f.categorical) == (level, kind == "categorical")]
+        places = {name: n for n, name in enumerate(names if read else ())}
+        rows = self._rows[level] if read or level == "sentence" else 0
+        matrix = np.empty((rows, len(places)), np.float32 if kind == "numeric" else np.int64)
         for block in self._reader.plan.blocks:
-            if block.level == level and getattr(block, kind):
-                cached |= zip(getattr(block, kind), np.asarray(self.array(block, kind)), strict=True)
-        return [cached[feature.name] for feature in self._reader.features if feature.name in cached]
+            if not places.keys().isdisjoint(held := getattr(block, kind)):
+                transpose(np.asarray(self.array(block, kind)), np.array([places.get(n, -1) for n in held]), matrix)
+        return torch.from_numpy(matrix)
 
     def load(self, levels: Collection[str]) -> Batch:
         def tensor(entry: str, name: str | None = None, dtype: Any = np.int64) -> torch.Tensor:
             return torch.from_numpy(np.array(self.array(entry, name), dtype))
 
-        hypotheses, with_words = self._rows["sentence"], "word" in levels and "words" in self._keys
-        words = self._rows["word"] if with_words else 0
+        with_words = "word" in levels and "words" in self._keys
         labels = {}
         if self._reader.sentence_targets:
             correct, value = (torch.from_numpy(t).float() for t in self._reader.sentence_targets(self.array("values")))
@@ -114,13 +117,11 @@ class CachedShard:
         if with_words and "correct" in self._keys:
             labels["word_correct"] = tensor("correct", dtype=np.float32)
         return Batch(
-            sentence=as_rows(
-                self._columns("sentence", "numeric") if "sentence" in levels else [], hypotheses, np.float32
-            ),
-            word=as_rows(self._columns("word", "numeric") if with_words else [], words, np.float32),
+            sentence=self._matrix("sentence", "numeric", "sentence" in levels),
+            word=self._matrix("word", "numeric", with_words),
             lengths=tensor("layout", "lengths") * with_words,
             words=tensor("words") if with_words else torch.zeros(0, dtype=torch.int64),
-            categories=as_rows(self._columns("word", "categorical") if with_words else [], words, np.int64),
+            categories=self._matrix("word", "categorical", with_words),
             weights=tensor("layout", "list_size", np.float32) ** -self._reader.list_weighting,
             sources=tensor("layout", "source"),
             **labels,

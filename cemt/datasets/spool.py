@@ -8,7 +8,6 @@ from pathlib import Path
 import msgspec
 import numpy as np
 import xxhash
-from filelock import FileLock
 
 from cemt.corpus.chunk import weight
 from cemt.corpus.profile import Profile, check_provides
@@ -62,8 +61,7 @@ class Corpus(msgspec.Struct):
 def spool(config: DataConfig, cache: Cache) -> Corpus:
     """Read the data set, unless files with this content have been read with these settings."""
     key = key_of("corpus", config, [_file_digest(path) for path in input_files(config)])
-    cache.folder.mkdir(parents=True, exist_ok=True)
-    with FileLock(cache.folder / f"{key}.lock"):
+    with cache.lock(key):
         if cache.has(key):
             corpus = msgspec.json.decode(cache.array(key, "corpus").data, type=Corpus)
             if all(cache.has(records.key) for records in corpus.shards + corpus.learning + corpus.holdout):

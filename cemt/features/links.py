@@ -1,6 +1,7 @@
 """Model 1 applied to a chunk, and the source word that each target word comes from."""
 
 from functools import cached_property
+from itertools import chain
 
 import numba
 import numpy as np
@@ -91,7 +92,7 @@ def _indices(c: Context, field: str, width: int) -> tuple[np.ndarray, np.ndarray
     """The hypothesis and the word indices of every alignment point or phrase, source indices first."""
     given = [getattr(h, field) or () for h in c.hypotheses]
     owner = Rows([len(entries) for entries in given]).owner
-    indices = np.array([entry for entries in given for entry in entries], np.int64).reshape(-1, width)
+    indices = np.fromiter(chain.from_iterable(chain.from_iterable(given)), np.int64).reshape(-1, width)
     counts = np.repeat(np.column_stack([c.lists.spread(c.source.lengths), c.target.lengths])[owner], width // 2, axis=1)
     wrong = ((indices < 0) | (indices >= counts)).any(axis=1)
     if width == 4:

@@ -1,5 +1,6 @@
 """A hypothesis's standing in its list, and what the list says about the search."""
 
+from collections import Counter
 from functools import partial
 
 import numpy as np
@@ -11,6 +12,8 @@ from cemt.corpus.rows import Rows, ratio
 from cemt.features.family import Family
 from cemt.features.feature import Context, shared
 from cemt.features.lists import ngram_votes, scores, weights, word_codes
+
+_COMPARED_AT_ONCE = 128  # hypotheses, each with all that follow it
 
 family = Family("nbest", "BD T", needs="list")
 
@@ -116,15 +119,33 @@ def _strings(c: Context) -> list[str]:
     return c.target.split(word_codes(c).astype("<u4").tobytes().decode("utf-32-le", "surrogatepass"))
 
 
+def _edits(some: list[str], others: list[str]) -> np.ndarray:
+    return cdist(some, others, scorer=Levenshtein.distance, dtype=np.int32)
+
+
+def _total_edits(strings: list[str]) -> np.ndarray:
+    """From each string to all the others. It is exact, and quadratic: each pair of distinct strings is compared."""
+    copies = Counter(strings)
+    distinct = sorted(copies, key=len)  # rapidfuzz compares many short strings at once
+    counts, totals = np.array([copies[string] for string in distinct], np.int32), np.zeros(len(distinct), np.int32)
+    for start in range(0, len(distinct), _COMPARED_AT_ONCE):
+        stop = start + _COMPARED_AT_ONCE
+        edits = _edits(distinct[start:stop], distinct[start:])
+        totals[start:stop] += edits @ counts[start:]
+        totals[stop:] += counts[start:stop] @ edits[:, _COMPARED_AT_ONCE:]
+    total_of = dict(zip(distinct, totals.tolist(), strict=True))
+    return np.array([total_of[string] for string in strings])
+
+
 @shared
 def _distances(c: Context) -> np.ndarray:
-    """[3, hypotheses]: to the centre, to the first, and the mean to the rest. All pairs are compared."""
+    """[3, hypotheses]: to the centre, to the first, and the mean to the rest."""
     distances = np.zeros((3, len(c.target)))
     for strings, out in zip(c.lists.split(_strings(c)), c.lists.split(distances.T), strict=True):
         if len(strings) > 1:
-            matrix = cdist(strings, strings, scorer=Levenshtein.distance, dtype=np.int16)
-            totals = matrix.sum(axis=1)
-            out[:] = np.column_stack([matrix[totals.argmin()], matrix[0], totals / (len(strings) - 1)])
+            totals = _total_edits(strings)
+            out[:, :2] = _edits([strings[totals.argmin()], strings[0]], strings).T
+            out[:, 2] = totals / (len(strings) - 1)
     return distances
 
 

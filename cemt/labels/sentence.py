@@ -4,6 +4,7 @@ import math
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -103,14 +104,11 @@ def _sacrebleu(measure: str, references: References) -> np.ndarray:
     from sacrebleu import BLEU, CHRF, TER
 
     chunk, lowercase = references.chunk, references.lowercase
-    metric: Any
-    if measure == "chrf":
-        metric = CHRF(lowercase=lowercase)
-    elif measure == "bleu":
-        metric = BLEU(lowercase=lowercase, tokenize="none", effective_order=True)
-    else:
-        metric = TER(case_sensitive=not lowercase)
-
+    metrics: dict[str, Any] = {
+        "chrf": partial(CHRF, lowercase=lowercase),
+        "bleu": partial(BLEU, lowercase=lowercase, tokenize="none", effective_order=True),
+        "ter": partial(TER, case_sensitive=not lowercase),
+    }
     values = []
     for segment, words in zip(references.segments, chunk.lists.split(chunk.words), strict=True):
         if measure == "chrf":
@@ -118,6 +116,7 @@ def _sacrebleu(measure: str, references: References) -> np.ndarray:
         else:
             texts = list(map(" ".join, words)), list(map(" ".join, reference_words(segment, chunk.split)))
         hypotheses, targets = ([unicodedata.normalize("NFC", text) for text in side] for side in texts)
-        scores = {text: metric.sentence_score(text, targets).score for text in set(hypotheses)}
+        metric = metrics[measure](references=[[target] for target in targets])  # which it prepares once for the list
+        scores = {text: metric.corpus_score([text], None).score for text in set(hypotheses)}
         values += [scores[text] for text in hypotheses]
     return np.minimum(np.array(values) / 100, 1)
