@@ -7,10 +7,11 @@ import torch
 from torch import Tensor
 
 from cemt.corpus.keys import Index, combine
-from cemt.datasets.batch import Batch
+from cemt.datasets.batch import Batch, empty
 
 _SCALED_ON = 10_000  # rows
 _LIMIT = 6.0  # standard deviations
+_CELLS_AT_ONCE = 50_000  # few enough to stay in the processor's cache through all the steps of scaling
 
 
 def _squash(matrix: Tensor, centre: Tensor, gain: Tensor) -> Tensor:
@@ -38,10 +39,14 @@ def fit_scaling(matrix: Tensor) -> Tensor:
     ).float()
 
 
-def scale(matrix: Tensor, scaling: Tensor) -> Tensor:
+def scale(matrix: Tensor, scaling: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
     """An unknown value becomes 0, the mean."""
-    centre, gain, mean, inverse_deviation = scaling.to(matrix.dtype)
-    return _squash(matrix, centre, gain).sub_(mean).mul_(inverse_deviation).nan_to_num_(0).clamp_(-_LIMIT, _LIMIT)
+    centre, gain, mean, inverse_deviation = scaling.to(dtype)
+    scaled, rows = empty(len(matrix), matrix[:0].to(dtype)), _CELLS_AT_ONCE // matrix.shape[1] + 1
+    for part, out in zip(matrix.split(rows), scaled.split(rows), strict=True):
+        standard = _squash(part.to(dtype), centre, gain).sub_(mean).mul_(inverse_deviation)
+        torch.clamp(standard.nan_to_num_(0), -_LIMIT, _LIMIT, out=out)
+    return scaled
 
 
 def fit_vocabulary(ids: Tensor, sources: Tensor, least: int) -> Tensor:
@@ -68,8 +73,8 @@ def fit_inputs(sample: Batch, least_for_word: int | None, least_for_category: in
 def prepare(batch: Batch, inputs: dict[str, Tensor], dtype: torch.dtype = torch.float32) -> Batch:
     categories = [number(ids, inputs[f"category{n}"]) for n, ids in enumerate(batch.categories.T)]
     matrices = {
-        level: scale(matrix, inputs[level]) if matrix.numel() else matrix
-        for level, matrix in (("sentence", batch.sentence.to(dtype)), ("word", batch.word.to(dtype)))
+        level: scale(matrix, inputs[level], dtype) if matrix.numel() else matrix.to(dtype)
+        for level, matrix in (("sentence", batch.sentence), ("word", batch.word))
     }
     return replace(
         batch,

@@ -3,7 +3,9 @@
 import copy
 import math
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import torch
@@ -13,6 +15,7 @@ from cemt.datasets.batch import Batch
 from cemt.datasets.shards import POOL_ROWS, Shards
 from cemt.errors import InputError
 from cemt.models import heads
+from cemt.models.adamw import AdamW
 from cemt.models.inputs import fit_inputs, prepare
 from cemt.models.model import Model, Trainer, nest, unnest
 
@@ -59,25 +62,20 @@ class Network(Model):
         del sample
         prepared_dev = prepare(judged, self._inputs).to(config.device)
 
-        module = self.build().to(config.device)
-        average = copy.deepcopy(module).eval()
-        optimizer = torch.optim.AdamW(
-            module.parameters(), self.learning_rate, weight_decay=self.weight_decay, fused=True
-        )
+        module = self.build()
+        average, module = copy.deepcopy(module).eval().to(config.device), module.to(config.device)
+        optimizer = AdamW(module.parameters(), self.learning_rate, self.weight_decay)
         size = config.batch_size or self._batch_size(train)
         memory = min(_STEPS, math.ceil(train.rows("sentence") / size))
         weights, averages = [p.data for p in module.parameters()], [p.data for p in average.parameters()]
 
         best_loss, best_epoch, step = math.inf, 0, 0
         for epoch in range(1, config.epochs + 1):
-            pools: Iterable[Batch] = [resident] if resident else (prepare(p, self._inputs) for p in train.pools(rng))
             losses = []
-            for pool in pools:
-                for batch in pool.take(rng.permutation(len(pool))).to(config.device).split(size):
+            for pool in [_shuffled(resident, rng)] if resident else _ahead(self._pools(train, rng)):
+                for batch in pool.to(config.device).split(size):
                     loss = heads.loss(self.task, batch, self._forward(module, batch))
-                    optimizer.zero_grad()
-                    loss.backward()
-                    optimizer.step()
+                    optimizer.descend(loss)
                     step += 1
                     torch._foreach_lerp_(averages, weights, max(1 / memory, 4 / (step + 3)))
                     losses.append(loss.item())
@@ -96,6 +94,9 @@ class Network(Model):
                 break
         self._module = self._module.cpu().double()
 
+    def _pools(self, train: Shards, rng: np.random.Generator) -> Iterator[Batch]:
+        return map(partial(_shuffled, rng=rng), train.pools(rng, partial(prepare, inputs=self._inputs)))
+
     def _batch_size(self, train: Shards) -> int:
         rows = train.rows("word" if "word" in train.levels else "sentence")
         return math.ceil(min(max(rows / _STEPS, _LEAST_ROWS), _MOST_ROWS) * train.rows("sentence") / max(rows, 1))
@@ -113,3 +114,16 @@ class Network(Model):
         self._module = self.build()
         self._module.load_state_dict(unnest("module", state))
         self._module.eval().double()
+
+
+def _shuffled(batch: Batch, rng: np.random.Generator) -> Batch:
+    return batch.take(rng.permutation(len(batch)))
+
+
+def _ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
+    """The same batches, each read in a thread while the one before it is in use."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, batches, None)
+        while (batch := coming.result()) is not None:
+            coming = reader.submit(next, batches, None)
+            yield batch

@@ -1,0 +1,32 @@
+"""AdamW on torch's own fused kernel.
+
+torch.optim.AdamW takes the same steps, but imports torch's compiler first, which takes longer than most models train.
+"""
+
+from collections.abc import Iterable
+
+import torch
+from torch import Tensor
+from torch.optim.adamw import adamw
+
+
+class AdamW:
+    def __init__(self, parameters: Iterable[Tensor], learning_rate: float, weight_decay: float) -> None:
+        self._parameters = [p for p in parameters if p.requires_grad]
+        self._moments = [(torch.zeros_like(p), torch.zeros_like(p)) for p in self._parameters]
+        self._steps = [torch.zeros((), dtype=torch.float32, device=p.device) for p in self._parameters]
+        self._learning_rate, self._weight_decay = learning_rate, weight_decay
+
+    def descend(self, loss: Tensor) -> None:
+        """One step on the parameters that the loss depends on."""
+        loss.backward()
+        states = zip(self._parameters, self._moments, self._steps, strict=True)
+        used = [(p, p.grad, *moments, step) for p, moments, step in states if p.grad is not None]
+        parameters, gradients, means, squares, steps = map(list, zip(*used, strict=True))
+        with torch.no_grad():
+            adamw(
+                parameters, gradients, means, squares, [], steps, fused=True, amsgrad=False, maximize=False,
+                beta1=0.9, beta2=0.999, eps=1e-8, lr=self._learning_rate, weight_decay=self._weight_decay,
+            )  # fmt: skip
+        for parameter in parameters:
+            parameter.grad = None
