@@ -12,6 +12,7 @@ defaults:
   - _self_
   - preset: null
   - experiment: null
+  - launcher: null # joblib or slurm, for a sweep
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
