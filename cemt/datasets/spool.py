@@ -9,12 +9,14 @@ import msgspec
 import numpy as np
 import xxhash
 
-from cemt.corpus.chunk import weight
+from cemt.corpus.chunk import Chunk, weight
+from cemt.corpus.limits import MAX_WORDS
 from cemt.corpus.profile import Profile, check_provides
 from cemt.corpus.records import Hypothesis, Segment, source_key
 from cemt.datasets.cache import Cache, key_of
 from cemt.errors import InputError
 from cemt.formats.data import DataConfig, input_files, iter_splits
+from cemt.labels.references import reference_words
 
 FOLDS = 5
 WHOLE = -1  # in place of a fold: the rows that resources from all of train serve
@@ -123,6 +125,7 @@ def _read(config: DataConfig, cache: Cache) -> Corpus:
     shards, learning, holdout = _Writer(cache), _Writer(cache), _Writer(cache)
     profiles: dict[str, Profile] = defaultdict(Profile)
     for split, segment in iter_splits(config):
+        _check_words(segment, config.tokenizer)
         if split in ("extra", "holdout"):
             (learning if split == "extra" else holdout).add(split, WHOLE, 0, segment)
             continue
@@ -135,6 +138,12 @@ def _read(config: DataConfig, cache: Cache) -> Corpus:
         if split not in profiles:
             raise InputError(f"the {split} split is empty: give more data, or a data.{split} that has some")
     return Corpus(shards.close(), learning.close(), holdout.close(), dict(profiles))
+
+
+def _check_words(segment: Segment, tokenizer: str) -> None:
+    """Readers count words between spaces. Text that is long enough to hide more is tokenised now, not much later."""
+    if max(map(len, [segment.source or "", *segment.references, *(h.text for h in segment.hypotheses)])) > MAX_WORDS:
+        reference_words(segment, Chunk([segment], tokenizer).split)
 
 
 def _in_brief(segment: Segment) -> Segment:
