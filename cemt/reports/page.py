@@ -40,7 +40,7 @@ def write_report(
         raise InputError(f"expected segments, as cemt.read yields them, not one {type(segments).__name__}")
     manifest = estimator._manifest
     for name, its in manifest.levels.items():
-        if not (its.calibration or its.probabilistic):
+        if not its.has_confidence:
             raise InputError(f"the page needs probabilities, and the {name} model has none; run cemt calibrate first")
     if not (rows := score_rows(estimator, segments)):
         raise InputError("the input has no segments")

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from cemt.corpus.chunk import Chunk, runs
 from cemt.corpus.records import Segment, source_key
+from cemt.decisions.flags import flags
 from cemt.estimator.estimator import Estimator
 from cemt.estimator.manifest import Manifest
 from cemt.estimator.results import ScoredHypothesis
@@ -25,25 +26,20 @@ class Row:
     list_size: int
     labels: dict[str, list[bool]] = field(default_factory=dict)  # by level: one for the sentence, one for each word
 
-    @property
-    def untranslated(self) -> bool:
-        source = self.segment.source
-        return not self.scored.text.strip() and (source is None or bool(source.strip()))
-
     def confidences(self, level: str) -> list[Any]:
         return [self.scored.confidence] if level == "sentence" else [w.confidence for w in self.scored.words or []]
 
     def to_dict(self, level: str) -> dict[str, Any]:
         """What review.js reads. Judged at the word level, a segment is as good as its worst word."""
-        labels, words = self.labels.get(level), self.scored.words or []
+        labels, words, faults = self.labels.get(level), self.scored.words or [], flags(self.segment)
         return {
             "id": None if self.segment.id is None else str(self.segment.id),
             "source": self.segment.source,
             "text": self.scored.text,
             "references": self.segment.references,
-            "untranslated": self.untranslated,
-            "confidence": 0 if self.untranslated else min(self.confidences(level), default=1),
-            "correct": None if labels is None else all(labels) and not (level == "word" and self.untranslated),
+            "flags": faults,
+            "confidence": 0 if "empty" in faults else min(self.confidences(level), default=1),
+            "correct": None if labels is None else all(labels) and not (level == "word" and "empty" in faults),
             "words": [[w.start, w.end, int(100 * p)] for w, p in zip(words, self.confidences("word"), strict=True)],
             "wrong": [n for n, correct in enumerate(self.labels.get("word", [])) if not correct],
         }

@@ -13,6 +13,8 @@ from cemt import Hypothesis, InputError, Segment
 from cemt.cli.main import main
 from cemt.estimator.manifest import Guarantee
 from cemt.formats.data import SAMPLE
+from cemt.labels.sentence import SentenceLabels
+from cemt.labels.word import WordLabels
 from cemt.reports.page import write_report
 
 
@@ -137,6 +139,23 @@ def test_the_slider_starts_exactly_at_the_stored_cut(show, model, segments):
     assert texts(page, "#coverage-counts") == ["7 of 40 accepted"]
 
 
+def test_a_copied_source_is_never_accepted(show, model):
+    text = "The meeting starts at noon today."
+    page = show(model, [pair(text, text), pair(text, "Die Sitzung beginnt heute Mittag.")])
+    page.fill("#threshold", "0")
+    page.check("[value=review]")
+    assert texts(page, ".translation .text, .flag") == ["copied source", text]
+
+
+def test_human_labels_need_no_references(show, model):
+    human, sentence = copy.copy(model), SentenceLabels("given", threshold=0.5, name="da")
+    human._manifest = replace(model._manifest, sentence=sentence, word=WordLabels("given"))
+    good, bad = Hypothesis("Gut so", quality={"da": 0.7}), Hypothesis("Gut da", tags=["OK", "BAD"], quality={"da": 0})
+    page = show(human, [Segment(source="Fine", hypotheses=its) for its in ([good, Hypothesis("Gut")], [bad])])
+    page.select_option("#order", "file")
+    assert texts(page, ".label, .wrong") == ["✓ correct", "× incorrect", "da"]
+
+
 def test_markup_stays_text(show, model):
     markup = "</script><script>console.log(1)</script><!-- <b>&amp; {{ 7 * 7 }} \u2028 =1+1"
     page = show(model, [pair(markup, markup, id=markup, references=[markup])], title=markup)
@@ -146,7 +165,7 @@ def test_markup_stays_text(show, model):
 def test_any_script_keeps_its_words_and_direction(show, model):
     given = ["😀 𠮷野家  Cafe\u0301 𝒳 gut.", "iPhone הוא טלפון טוב.", "هذا جيد جدًا."]
     segments = [pair("It is good.", text, id=str(n)) for n, text in enumerate(given)]
-    page = show(model, unlabelled(segments))
+    page = show(model, segments)
     page.select_option("#order", "file")
     assert texts(page, ".translation .text") == given
     assert texts(page, "td .word") == [word.text for h in firsts(model, segments).values() for word in h.words]

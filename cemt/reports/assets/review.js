@@ -22,7 +22,7 @@ const orders = { least: ascending, most: [...ascending].reverse(), file: rows };
 let threshold = cut ?? 0.5; // kept apart from the slider, whose steps would round a stored cut
 let page = 0;
 
-const accepted = (row) => !row.untranslated && row.confidence >= threshold;
+const accepted = (row) => !row.flags.length && row.confidence >= threshold; // as in cemt triage
 const verdict = (row) => (accepted(row) ? "accept" : "review");
 const searched = (row) => (row.folded ??= [row.id, row.source ?? "", row.text, ...row.references].map(fold).join("\n"));
 
@@ -63,6 +63,7 @@ function translation(row) {
 
 function tableRow(row) {
   const judged = [element("b", "", roundedDown(row.confidence)), element("span", `verdict ${verdict(row)}`, verdict(row))];
+  if (row.flags.includes("copied")) judged.push(element("div", "flag", "copied source"));
   if (row.correct !== null) judged.push(element("div", "label", row.correct ? "✓ correct" : "× incorrect"));
   return element("tr", "",
     element("td", "id", element("bdi", "", row.id)),
