@@ -9,6 +9,7 @@ in, so the chance of any error is at most the budget.
 
 import math
 from bisect import bisect_left
+from functools import lru_cache
 from itertools import count
 
 import msgspec
@@ -99,6 +100,7 @@ def _starts(n: int, target: float, budget: float) -> tuple[list[int], np.ndarray
     return best
 
 
+@lru_cache(maxsize=256)
 def _smallest_set(misses: int, target: float, budget: float) -> int:
     """The fewest segments that pass the test although `misses` of them are incorrect."""
     enough = math.ceil(4 * (misses + 1 - math.log(budget)) / (1 - target))

@@ -41,7 +41,7 @@ class Search(msgspec.Struct, frozen=True):
             [
                 *lines,
                 f"Cut: accept at a confidence of {self.cut.confidence:.4f} or more, for {target}.",
-                f"Coverage: {self.cut.coverage:.1%}, or {found.accepted:,} segments, {found.precision:.1%} of them correct.",
+                f"Coverage: {self.cut.coverage:.1%} ({found.accepted:,} segments, {found.precision:.1%} correct).",
                 "The bound holds only for text drawn like this data: the same domain, system and way of labelling.",
             ]
         )

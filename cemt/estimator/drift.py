@@ -23,7 +23,7 @@ VERSION = 1  # of the gauges, for cached norms
 NORMED_ON = 1500  # segments
 
 _COMMON_SHARE, _COMMON_COUNT = 0.02, 3  # of the training segments have a common word, at least
-_CHANCE = 4.0  # standard errors, and more for the first few segments, whose mean is far from normal
+_CHANCE = 3.3  # standard errors, and more for the first few segments, whose mean is far from normal
 _FEWER_COMMON = 2.0  # the tolerances, as factors
 _OTHER_LENGTH = 2.5
 _OTHER_LOGS = 1.25  # base 2 gives 1.44, and base 10 gives 0.43

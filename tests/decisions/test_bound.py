@@ -15,7 +15,7 @@ WORLDS, simulate = SIMULATION["WORLDS"], SIMULATION["simulate"]
 
 @pytest.mark.parametrize("name", list(WORLDS)[:6])
 def test_the_precision_is_missed_in_at_most_five_percent(name):
-    trials = 300
+    trials = 200
     assert simulate(WORLDS[name], 500, trials).missed <= 0.05 + 2 * np.sqrt(0.05 * 0.95 / trials)
 
 

@@ -1,0 +1,37 @@
+"""The data sets that the experiments of docs/decisions.md share, given the folder that holds them."""
+
+from collections import defaultdict
+from pathlib import Path
+
+from cemt.corpus.records import Segment
+from cemt.formats.data import iter_splits
+from cemt.training.config import resolve
+
+PAIRS = ("en-de", "en-zh", "et-en", "ne-en", "ro-en", "ru-en", "si-en")
+
+
+def iwslt(data: Path) -> list[str]:
+    return [
+        "data=files",
+        *(f"data.{split}={data / 'iwslt-zh-en' / split}" for split in ("train", "dev", "test")),
+        "data.format=nbest",
+        "data.files.hypotheses=100best.gz",
+        "data.files.source=source.zh",
+        "data.files.references=[ref.0,ref.1,ref.2,ref.3]",
+        "data.tokenizer=none",
+    ]
+
+
+def wmt22(data: Path) -> list[str]:
+    return ["data=wmt22", f"data.root={data / 'wmt22-zh-en'}"]
+
+
+def mlqe_pe(data: Path, pair: str) -> list[str]:
+    return ["data=mlqe_pe", f"data.pair={pair}", f"data.root={data / 'mlqe-pe'}"]
+
+
+def splits(overrides: list[str]) -> dict[str, list[Segment]]:
+    found = defaultdict(list)
+    for split, segment in iter_splits(resolve(overrides).data):
+        found[split].append(segment)
+    return found
