@@ -1,0 +1,117 @@
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import safetensors.torch
+import torch
+from sklearn.metrics import log_loss, roc_auc_score
+
+from cemt.models import Shards, Trainer
+from cemt.models.inputs import fit_scaling, scale
+from cemt.models.model import TrainerConfig
+from cemt.models.team import Team
+from cemt.training.config import resolve
+
+ZOO = sorted(path.stem for path in (Path(__file__).parents[2] / "conf" / "model").glob("*.yaml"))
+
+
+def fitted(overrides, task, train, dev, epochs=5, **trainer):
+    specs = resolve(overrides.split()).models()
+    specs = {level: specs[level] for level in task.levels}
+    team = Team(specs, task)
+    team.fit(Shards([train]), Shards([dev]), Trainer(TrainerConfig("cpu", epochs=epochs, batch_size=16), **trainer))
+    return team, specs
+
+
+@pytest.mark.parametrize("model", [model for model in ZOO if model not in ("mlp5", "mlp10", "mlp20")])
+def test_a_model_finds_the_signal_and_survives_saving(planted, model):
+    task, test = planted.task(sentence="nll", word="nll"), planted(2)
+    team, specs = fitted(f"model={model}", task, planted(0), planted(1), epochs=12 if model == "mlp0" else 3)
+    outputs = team.predict(test)
+    for level in task.levels:
+        assert roc_auc_score(test.correct(level), outputs[level]) > 0.85
+
+    saved = safetensors.torch.save({name: tensor.contiguous().clone() for name, tensor in team.state().items()})
+    loaded = Team(specs, task)
+    loaded.restore(safetensors.torch.load(saved))
+    unlabelled = replace(test, sentence_correct=None, sentence_value=None, word_correct=None)
+    torch.testing.assert_close(loaded.predict(unlabelled), outputs, rtol=0, atol=0)
+    singly = [loaded.predict(batch) for batch in list(unlabelled.split(1))[:12]]
+    for level in task.levels:
+        joined = torch.cat([its[level] for its in singly])
+        torch.testing.assert_close(joined, outputs[level][: len(joined)], rtol=0, atol=1e-10)
+
+
+@pytest.mark.parametrize("model", ["mlp", "trees", "sequence"])
+def test_the_regression_head_predicts_the_value(planted, model):
+    team, _ = fitted(
+        f"model={model}", planted.task(sentence="regression"), planted(0), planted(1), 12, recalibrated=False
+    )
+    test = planted(2)
+    assert (team.predict(test)["sentence"] - test.sentence_value).square().mean() < 0.4 * test.sentence_value.var()
+
+
+def test_only_hidden_units_learn_a_product(planted):
+    def crossed(seed):
+        batch = planted(seed, 800)
+        return replace(batch, sentence_correct=(batch.sentence[:, 0] * (batch.sentence[:, 1] - 1000) > 0).float())
+
+    task, test = planted.task(sentence="nll"), crossed(2)
+    teams = [fitted(f"model=mlp model.hidden={h}", task, crossed(0), crossed(1), 10)[0] for h in ("0", "[16,8]")]
+    linear, deep = (roc_auc_score(test.sentence_correct, team.predict(test)["sentence"]) for team in teams)
+    assert linear < 0.6 < 0.9 < deep
+
+
+@pytest.mark.parametrize("model", ["mlp", "naive_bayes", "trees", "sequence"])
+def test_a_category_can_be_the_signal(planted, model):
+    train, dev, test = (
+        replace(b, word_correct=(b.categories[:, 0] % (2 * 10**15) == 0).float()) for b in map(planted, range(3))
+    )
+    team, _ = fitted(f"model={model}", planted.task(word="nll"), train, dev, 8)
+    assert roc_auc_score(test.word_correct, team.predict(test)["word"]) > 0.95
+
+
+@pytest.mark.parametrize("model", ["mlp", "trees"])
+def test_heavier_rows_have_the_say(planted, model):
+    train, test, light = planted(0, 900), planted(2), torch.arange(900) >= 300
+    labels = torch.where(light, 1 - train.sentence_correct, train.sentence_correct)
+    train = replace(train, sentence_correct=labels, weights=torch.where(light, 0.02, 1.0))
+    team, _ = fitted(f"model={model}", planted.task(sentence="nll"), train, planted(1))
+    assert roc_auc_score(test.sentence_correct, team.predict(test)["sentence"]) > 0.8
+
+
+def test_training_stops_when_dev_gets_worse_and_keeps_its_best_epoch(planted):
+    dev, losses = planted(1), []
+    dev = replace(dev, sentence_correct=1 - dev.sentence_correct)
+
+    def report(name, epoch, figures):
+        losses.append(figures["sentence/dev_loss"])
+
+    team, _ = fitted("model=mlp", planted.task(sentence="nll"), planted(0), dev, 40, recalibrated=False, report=report)
+    assert len(losses) == 1 + TrainerConfig.patience
+    assert log_loss(dev.sentence_correct, team.predict(dev)["sentence"].sigmoid()) == pytest.approx(min(losses), 1e-5)
+
+
+def test_a_raw_feature_takes_its_sign_from_dev(planted):
+    task, dev, test = planted.task(sentence="nll"), planted(1), planted(2)
+    for sign, its_dev in ((-1, dev), (1, replace(dev, sentence_correct=1 - dev.sentence_correct))):
+        team, _ = fitted("model=raw model.feature=signal", task, planted(0), its_dev)
+        assert team.predict(test)["sentence"].tolist() == (sign * test.sentence[:, 1]).tolist()
+
+
+def test_scaling_keeps_the_bulk_apart_beside_a_heavy_tail():
+    column = torch.randn(1000, generator=torch.Generator().manual_seed(0)).sort().values
+    column[:10] = -1e9
+    scaled = scale(column[:, None], fit_scaling(column[:, None]))[:, 0]
+    assert scaled.abs().max() <= 6
+    assert (scaled.diff() >= 0).all()
+    assert scaled[750] - scaled[250] > 0.15  # dividing by the deviation would leave 1e-8
+
+
+def test_scaling_of_constant_rare_and_unknown_columns():
+    rare = (np.arange(200) < 4).astype(float)
+    matrix = torch.tensor(np.column_stack([np.full(200, 0.1), rare, np.full(200, np.nan)]), dtype=torch.float32)
+    scaled = scale(torch.tensor([[5e9, 1, 3], [0.1, 0, torch.nan], [torch.nan] * 3]), fit_scaling(matrix))
+    assert scaled[:, [0, 2]].abs().sum() == scaled[2, 1] == 0
+    assert scaled[0, 1] > 3 > 0 > scaled[1, 1] > -1
