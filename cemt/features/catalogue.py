@@ -12,6 +12,7 @@ from cemt.errors import InputError
 from cemt.features import (
     arpa,
     base,
+    doubt,
     encoder,
     logprob,
     nbest,
@@ -39,6 +40,7 @@ _FAMILIES = (
     surface,
     phrase,
     logprob,
+    doubt,
     prior,
     wordnet,
     arpa,

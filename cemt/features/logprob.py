@@ -77,7 +77,7 @@ family.word("logprob_min", "Lowest log-probability of the word's pieces", partia
 family.word(
     "logprob_max", "Highest log-probability of the word's pieces", partial(_by_word, how="max"), groups="Base T"
 )
-family.word(
+doubt = family.word(
     "log_doubt",
     "Log of (0.001 less the mean log-probability of the word's pieces), which spreads out the confident words",
     lambda c: np.log(1e-3 - np.minimum(_by_word(c, "mean"), 0)),
@@ -97,6 +97,7 @@ def _window(c: Context) -> np.ndarray:
 window = family.word("window_logprob", "Mean log-probability of the words within two of it", _window)
 family.summarize(window, "min", "max")
 family.summarize(pieces, "mean", "max")
+family.summarize(doubt, "mean")
 
 statistics = {
     how: family.sentence(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cemt.corpus.keys import Index, Table, combine, table_arrays
+from cemt.corpus.keys import Index, Table, combine, occurrences, table_arrays
 from cemt.corpus.rows import ratio
 from cemt.corpus.text import Text, ngrams
 
@@ -12,9 +12,9 @@ PENALTY = 3.0
 def _terms(text: Text) -> tuple[np.ndarray, np.ndarray]:
     """The row and the key of each distinct term of each sentence: words, bigrams, beginnings and endings."""
     kinds = [*ngrams(text, text.keys, 2), text.stems(4), text.stems(-3)]
-    keys, rows = np.concatenate([combine(keys, n) for n, keys in enumerate(kinds)]), np.tile(text.owner, len(kinds))
-    distinct = Index(combine(keys, rows)).first
-    return rows[distinct], keys[distinct]
+    firsts = [occurrences(Index(keys).codes, text.offsets) == 0 for keys in kinds]
+    terms = [combine(keys[first], n) for n, (keys, first) in enumerate(zip(kinds, firsts, strict=True))]
+    return np.concatenate([text.owner[first] for first in firsts]), np.concatenate(terms)
 
 
 def _lengths(rows: np.ndarray, idf: np.ndarray, count: int) -> np.ndarray:
