@@ -6,20 +6,32 @@ import torch
 from torch import Tensor, nn
 
 from cemt.datasets.batch import Batch
+from cemt.datasets.shards import Shards
 from cemt.errors import InputError
+from cemt.models.model import Trainer
 from cemt.models.network import Network
+
+_WEIGHT_DECAY = {"sentence": 2.0, "word": 0.3}  # sentences have more features and far fewer labels
 
 
 class MLP(Network):
     """`hidden` is one layer's width, or a list of widths. `dropout` is the share of inputs hidden in training."""
 
     def __init__(
-        self, hidden: int | list[int] = 20, dropout: float = 0.1, learning_rate: float = 3e-3, weight_decay: float = 0.1
+        self,
+        hidden: int | list[int] = 20,
+        dropout: float = 0.1,
+        learning_rate: float = 3e-3,
+        weight_decay: float | None = None,
     ) -> None:
         self.hidden = [width for width in (hidden if isinstance(hidden, list) else [hidden]) if width]
-        if min(self.hidden, default=0) < 0 or not 0 <= dropout < 1 or learning_rate <= 0 or weight_decay < 0:
+        if min(self.hidden, default=0) < 0 or not 0 <= dropout < 1 or learning_rate <= 0 or (weight_decay or 0) < 0:
             raise InputError("an MLP needs hidden >= 0, 0 <= dropout < 1, learning_rate > 0 and weight_decay >= 0")
-        self.dropout, self.learning_rate, self.weight_decay = dropout, learning_rate, weight_decay
+        self.dropout, self.learning_rate, self._weight_decay = dropout, learning_rate, weight_decay
+
+    def fit(self, train: Shards, dev: Shards, trainer: Trainer) -> None:
+        self.weight_decay = _WEIGHT_DECAY[self.task.level] if self._weight_decay is None else self._weight_decay
+        super().fit(train, dev, trainer)
 
     def build(self) -> nn.Module:
         level = self.task.level
