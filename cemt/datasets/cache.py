@@ -22,7 +22,7 @@ _PARTS = ("corpus", "formats", "labels", "resources", "features", "datasets")
 
 
 @cache
-def _code_version() -> str:
+def code_version() -> str:
     """A hash of the code that cached arrays come from, and of the libraries that define words and labels."""
     root = Path(__file__).parents[1]
     code = [path.read_bytes() for part in _PARTS for path in sorted(root.glob(f"{part}/*.py"))]
@@ -31,7 +31,7 @@ def _code_version() -> str:
 
 
 def key_of(*parts: Any) -> str:
-    return xxhash.xxh3_128_hexdigest(msgspec.json.encode([_code_version(), parts], order="sorted"))
+    return xxhash.xxh3_128_hexdigest(msgspec.json.encode([code_version(), parts], order="sorted"))
 
 
 def _bytes(array: np.ndarray) -> memoryview:

@@ -6,15 +6,17 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import chain
 
 import joblib
 import numpy as np
 
 from cemt.corpus.chunk import Chunk
-from cemt.datasets.cache import Arrays
+from cemt.datasets.cache import Arrays, code_version
 from cemt.datasets.learning import Learner
 from cemt.datasets.plan import Block, Plan
 from cemt.datasets.spool import WHOLE, Records
+from cemt.errors import InputError
 from cemt.features.catalogue import catalogue
 from cemt.features.feature import Context
 from cemt.features.matrix import columns
@@ -120,7 +122,9 @@ class _Extractor:
         return any(isinstance(entry, Block) for entry in made)
 
 
-def _in_worker(plan: Plan, shards: list[Records]) -> list[bool]:
+def _in_worker(plan: Plan, shards: list[Records], code: str) -> list[bool]:
+    if code != code_version():
+        raise InputError("cemt's code changed while this job ran; start it again")
     return list(_Extractor(plan, outside_resources(plan))(shards))
 
 
@@ -141,7 +145,7 @@ def extract(
         size = max(1, min(_SHARDS_A_TASK, len(missing) // (4 * workers)))
         tasks = [missing[start : start + size] for start in range(0, len(missing), size)]
         pool = joblib.Parallel(workers, backend="loky", return_as="generator_unordered", idle_worker_timeout=2)
-        results = (made for done in pool(joblib.delayed(_in_worker)(plan, task) for task in tasks) for made in done)
+        results = chain.from_iterable(pool(joblib.delayed(_in_worker)(plan, task, code_version()) for task in tasks))
     computed = 0
     for done, made in enumerate(results, 1):
         computed += made
