@@ -25,13 +25,15 @@ _METRICS = {"NCE": nce, "calibration error": calibration_error, "Brier score": b
 def calibrate(estimator: Estimator, segments: Iterable[Segment], *, level: str | None = None) -> Estimator:
     """A new estimator, whose calibration and thresholds are fitted to labelled segments. The order of scores stays.
 
-    It has no cut, and counts these segments among those it was tuned on. `level` adapts one level alone.
+    It has no cut, counts these segments among those it was tuned on, and warns of input that is unlike them.
+    `level` adapts one level alone.
     """
     manifest, arrays = copy.deepcopy(estimator._manifest), estimator._arrays
     if level not in (None, *manifest.levels):
         raise InputError(f"the model has no {level} level; it has {' and '.join(manifest.levels)}")
     trained = np.setdiff1d(arrays["sources"], arrays["tuned"], assume_unique=True)
     firsts: list[Segment] = []
+    list_sizes: list[int] = []
 
     def untrained() -> Iterator[Segment]:
         known, left_out = set(trained.tolist()), 0
@@ -40,6 +42,7 @@ def calibrate(estimator: Estimator, segments: Iterable[Segment], *, level: str |
                 left_out += 1
             else:
                 firsts.append(replace(segment, hypotheses=segment.hypotheses[:1]))
+                list_sizes.append(len(segment.hypotheses))
                 yield segment
         if left_out and not firsts:
             raise InputError(f"the model was trained on the sources of all {left_out:,} segments; calibrate on others")
@@ -54,6 +57,7 @@ def calibrate(estimator: Estimator, segments: Iterable[Segment], *, level: str |
         logger.info("the stored cut is dropped; find a new one with cemt threshold, on other segments")
     manifest.cut, manifest.adapted_on = None, len(firsts)
     manifest.norms = Norms.of(firsts, manifest.tokenizer, manifest.requires)
+    manifest.list_size = float(np.mean(list_sizes))
     tuned = np.union1d(arrays["tuned"], np.array([source_key(segment) for segment in firsts], np.int64))
     fitted = {"sources": np.union1d(trained, tuned), "tuned": tuned}
     return Estimator(manifest, estimator._resources, estimator._team, arrays | fitted)

@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 import torch
 
+from cemt.corpus.profile import PROVISIONS
 from cemt.corpus.records import Segment, source_key
 from cemt.datasets.batch import Batch
 from cemt.datasets.cache import Arrays, key_of
@@ -22,7 +23,7 @@ from cemt.training.preparation import Prepared
 
 _ROWS = {"sentence": 2000, "word": 6000}  # of dev
 _SHARDS = {"sentence": 16, "word": 3}  # that they are drawn from
-_NORMED_SHARDS = 16
+_NORMED_SHARDS = 8
 
 _T = TypeVar("_T")
 
@@ -62,17 +63,19 @@ def _extra_sources(prepared: Prepared) -> np.ndarray:
 
 
 def _norms(prepared: Prepared) -> drift.Norms:
+    """Of all that the data provides, whatever this job's features read, so that a sweep measures them once."""
     plan, shards = prepared.plan, _spread(prepared.corpus.split("train"), _NORMED_SHARDS)
+    provided = [need for need in plan.met if need in PROVISIONS or need.startswith("features.")]
 
     def measure() -> Arrays:
         firsts: list[Segment] = []
         for records in shards:
             segments = _spread(records.read(plan.cache), drift.NORMED_ON // len(shards))
             firsts += [msgspec.structs.replace(s, hypotheses=s.hypotheses[:1]) for s in segments]
-        norms = drift.Norms.of(firsts, plan.tokenizer, prepared.requires)
+        norms = drift.Norms.of(firsts, plan.tokenizer, provided)
         return {"norms": np.frombuffer(msgspec.json.encode(norms), np.uint8)}
 
-    key = key_of("norms", drift.VERSION, plan.tokenizer, prepared.requires, [records.digest for records in shards])
+    key = key_of("norms", drift.VERSION, plan.tokenizer, provided, [records.digest for records in shards])
     return msgspec.json.decode(plan.cache.fetch(key, measure)["norms"].tobytes(), type=drift.Norms)
 
 

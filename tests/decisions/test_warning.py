@@ -58,19 +58,10 @@ def test_scoring_warns_once_and_names_the_cause(toy, toy_run, caplog, change, ca
 
 def test_a_model_that_is_calibrated_to_such_input_no_longer_warns(toy, toy_run, caplog):
     def changed(split):
-        return [
-            replace(s, hypotheses=list(map(base_10, s.hypotheses))) for s in cemt.read(toy.folder / f"{split}.jsonl")
-        ]
+        return [replace(s, hypotheses=[base_10(s.hypotheses[0])]) for s in cemt.read(toy.folder / f"{split}.jsonl")]
 
     adapted = cemt.calibrate(cemt.load(toy_run), changed("dev"))
-    assert "far from" in caplog.text
+    assert "far from" in caplog.text and "trained on lists of 4" in caplog.text
     caplog.clear()
     list(adapted.score(changed("test")))
-    assert "far from" not in caplog.text
-
-
-def test_lists_of_another_size_get_a_warning(toy, toy_run, caplog):
-    list(
-        cemt.load(toy_run).score(replace(s, hypotheses=s.hypotheses[:1]) for s in cemt.read(toy.folder / "test.jsonl"))
-    )
-    assert "trained on lists of 4" in caplog.text
+    assert "may be off" not in caplog.text
