@@ -29,6 +29,11 @@ def loss(task: Task, batch: Batch, outputs: Mapping[str, Tensor]) -> Tensor:
     return terms[0] if len(terms) == 1 else torch.stack(terms).sum()
 
 
+def _rescaled(design: np.ndarray, line: np.ndarray) -> np.ndarray:
+    """Calibration never reverses the order, so outputs that rank backwards are judged as they stand."""
+    return design @ line if line[0] >= 0 else design[:, 0]
+
+
 def judge(task: Task, dev: Batch, outputs: Mapping[str, Tensor], recalibrated: bool) -> tuple[float, dict[str, float]]:
     """The dev loss, and figures to plot. If calibration follows, the outputs get their best offset and slope first.
 
@@ -42,13 +47,13 @@ def judge(task: Task, dev: Batch, outputs: Mapping[str, Tensor], recalibrated: b
         design = np.column_stack([output, np.ones_like(output)])
         logits = output
         if recalibrated or head == "regression":
-            logits = design @ logistic_regression(design, correct, weights / weights.mean())[0]
+            logits = _rescaled(design, logistic_regression(design, correct, weights / weights.mean())[0])
         if head == "nll":
             errors = np.logaddexp(0, logits) - correct * logits
         else:
             target, root = task.target(dev, level).double().numpy(), np.sqrt(weights)
-            fitted = design @ np.linalg.lstsq(design * root[:, None], target * root)[0] if recalibrated else output
-            errors = (fitted - target) ** 2
+            line = np.linalg.lstsq(design * root[:, None], target * root)[0]
+            errors = ((_rescaled(design, line) if recalibrated else output) - target) ** 2
         ranking, level_loss = Ranking.of(correct > 0, output), float(np.average(errors, weights=weights))
         found = {
             "loss": level_loss,

@@ -30,9 +30,9 @@ def fit_scaling(matrix: Tensor) -> Tensor:
     ranked, known = torch.from_numpy(np.sort(rows.numpy(), axis=0)), (~rows.isnan()).sum(0)
     low, centre, high = ranked.gather(0, (torch.tensor([[0.25], [0.5], [0.75]]) * known).long()).nan_to_num()
     rows = torch.where(rows.isnan(), centre, rows)
-    deviation = (rows - centre).square().mean(0).sqrt()
-    spread = torch.where(high - low > 1e-3 * deviation, high - low, deviation)
-    gain = torch.where(spread > 1e-6 * centre.abs() + 1e-12, 1 / spread, 0)
+    deviation, noise = (rows - centre).square().mean(0).sqrt(), 1e-6 * centre.abs() + 1e-12
+    spread = torch.where(high - low > noise, high - low, deviation)
+    gain = torch.where(spread > noise, 1 / spread, 0)
     squashed = _squash(rows, centre, gain)
     return torch.stack(
         [centre, gain, squashed.mean(0), (1 / squashed.std(0, correction=0)).nan_to_num(posinf=0)]

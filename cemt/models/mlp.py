@@ -11,7 +11,9 @@ from cemt.errors import InputError
 from cemt.models.model import Trainer
 from cemt.models.network import Network
 
-_WEIGHT_DECAY = {"sentence": 2.0, "word": 0.3}  # sentences have more features and far fewer labels
+# Sentences have more features than words, and far fewer labels.
+_LEARNING_RATE = {"sentence": 0.003, "word": 0.01}
+_WEIGHT_DECAY = {"sentence": 2.0, "word": 0.1}
 
 
 class MLP(Network):
@@ -21,15 +23,21 @@ class MLP(Network):
         self,
         hidden: int | list[int] = 20,
         dropout: float = 0.1,
-        learning_rate: float = 3e-3,
+        learning_rate: float | None = None,
         weight_decay: float | None = None,
     ) -> None:
         self.hidden = [width for width in (hidden if isinstance(hidden, list) else [hidden]) if width]
-        if min(self.hidden, default=0) < 0 or not 0 <= dropout < 1 or learning_rate <= 0 or (weight_decay or 0) < 0:
+        if (
+            min(self.hidden, default=0) < 0
+            or not 0 <= dropout < 1
+            or learning_rate == 0
+            or min(learning_rate or 0, weight_decay or 0) < 0
+        ):
             raise InputError("an MLP needs hidden >= 0, 0 <= dropout < 1, learning_rate > 0 and weight_decay >= 0")
-        self.dropout, self.learning_rate, self._weight_decay = dropout, learning_rate, weight_decay
+        self.dropout, self._learning_rate, self._weight_decay = dropout, learning_rate, weight_decay
 
     def fit(self, train: Shards, dev: Shards, trainer: Trainer) -> None:
+        self.learning_rate = self._learning_rate or _LEARNING_RATE[self.task.level]
         self.weight_decay = _WEIGHT_DECAY[self.task.level] if self._weight_decay is None else self._weight_decay
         super().fit(train, dev, trainer)
 
