@@ -34,6 +34,7 @@ class Ensemble(Model):
         if any(model.weak for model in models):
             raise InputError("a raw feature has no scale to average on, so it cannot be a member of an ensemble")
         self.joint = any(model.joint for model in models)
+        self.regresses = all(model.regresses for model in models)
 
     @cached_property
     def _teams(self) -> dict[str, Team]:

@@ -77,6 +77,7 @@ class Model(ABC):
     """The arguments of `__init__` are the model's settings in the configuration."""
 
     joint = False  # True: one model reads both matrices and predicts every level; False: one model for each level
+    regresses = True  # False: it has the nll head only
     task: Task  # set before `fit` and before `restore`
 
     @abstractmethod

@@ -28,6 +28,8 @@ class NaiveBayes(Model):
     That prior takes the place of the feature word_prior, which would count it twice.
     """
 
+    regresses = False
+
     def __init__(self, bins: int = 20, discount: float = 0.5, word_prior: bool = True) -> None:
         if bins < 2 or not 0 < discount < 1:
             raise InputError("naive Bayes needs bins >= 2 and 0 < discount < 1")

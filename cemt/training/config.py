@@ -21,7 +21,8 @@ from cemt.features.feature import LEVELS
 from cemt.formats.data import DataConfig
 from cemt.labels.sentence import SentenceLabels
 from cemt.labels.word import WordLabels
-from cemt.models.model import TrainerConfig
+from cemt.models.model import Model, TrainerConfig
+from cemt.plugins import build
 from cemt.training.overrides import for_hydra
 
 _GROUPS = ("data", *LEVELS, "features", "model", "sentence.model", "word.model", "trainer", "preset", "experiment")
@@ -62,6 +63,9 @@ class Config:
     seed: int = 0
 
     def check(self) -> None:
+        if self.sentence.head == "auto":
+            spec = self.models().get("sentence")
+            self.sentence.head = "regression" if spec and build(spec, Model, "model").regresses else "nll"
         self.sentence.check()
         self.word.check()
         self.features.check()

@@ -1,3 +1,3 @@
 # A human score under `quality`: set sentence.name, and sentence.better unless it is da or hter.
 measure: given
-head: regression
+head: auto # regression, if the model has that head
