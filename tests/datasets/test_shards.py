@@ -1,0 +1,53 @@
+import json
+
+import numpy as np
+import pytest
+import torch
+
+import cemt
+from cemt.datasets import shards
+from cemt.datasets.batch import Batch
+from cemt.datasets.shards import CachedShard, Reader, Shards
+
+
+@pytest.fixture
+def train(undisturbed):
+    prepared = undisturbed.prepared
+    return Shards([CachedShard(r, Reader(prepared.plan, prepared.features, 1)) for r in prepared.corpus.split("train")])
+
+
+def hypotheses(*batches):
+    """Each hypothesis with its words, as something that sorts."""
+    singles = [single for batch in batches for single in batch.split(1)]
+    return [b"".join(t.numpy().tobytes() for t in (s.sentence, s.word, s.words, s.word_correct)) for s in singles]
+
+
+def test_pools_hold_every_hypothesis_once_and_few_at_a_time(train, monkeypatch):
+    monkeypatch.setattr(shards, "POOL_ROWS", train.rows("word") // 2)
+    pools = list(train.pools(np.random.default_rng(0)))
+    assert len(pools) > 1
+    assert sorted(hypotheses(*pools)) == sorted(hypotheses(*train))
+
+
+def test_words_stay_with_their_hypothesis(train):
+    batch, order = Batch.join(list(train)), np.array([200, 3, 3, 77])
+    assert hypotheses(batch.take(order)) == [hypotheses(*train)[n] for n in order]
+
+
+def test_a_selection_reads_its_own_columns_in_its_own_order(undisturbed, train):
+    prepared = undisturbed.prepared
+    features = [f for f in prepared.features if f.level == "word" and not f.categorical]
+    chosen = CachedShard(prepared.corpus.split("train")[0], Reader(prepared.plan, [features[-1], features[2]], 1))
+    assert torch.equal(chosen.load(["word"]).word, train[0].word[:, [-1, 2]])
+
+
+def test_data_beyond_one_pool_trains_as_well_and_repeatably(toy, toy_run, tmp_path, monkeypatch):
+    monkeypatch.setattr(shards, "POOL_ROWS", 200)
+    for run in ("first", "second"):
+        cemt.train(toy.overrides, output=tmp_path / run)
+    first, second, resident = (
+        json.loads((folder / "metrics.json").read_text())["word"]["test"]["nce"]
+        for folder in (tmp_path / "first", tmp_path / "second", toy_run)
+    )
+    assert first == second != resident
+    assert first == pytest.approx(resident, abs=0.05)
