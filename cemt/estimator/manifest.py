@@ -89,8 +89,8 @@ class Manifest(msgspec.Struct):
         probability, estimate = its.confidence(outputs), None
         if its.estimate:
             estimate = its.estimate[0] * outputs + its.estimate[1]
-            if self.sentence.measure != "given":
-                estimate = np.clip(estimate, 0, np.inf if self.sentence.measure == "nist" else 1)
+            if self.sentence.measure != "given" or self.sentence.name == "hter":  # which may be a percentage
+                estimate = np.clip(estimate, 0, np.inf if self.sentence.measure in ("nist", "given") else 1)
         if level == "sentence" and untranslated.any():
             outputs = np.where(untranslated, HOPELESS, outputs)
             probability = None if probability is None else np.where(untranslated, 0.0, probability)
