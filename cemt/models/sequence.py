@@ -1,4 +1,4 @@
-"""A bidirectional LSTM over the word features, which predicts the words and the sentence together."""
+"""Convolutions along the word features, which predict the words and the sentence together."""
 
 import torch
 from torch import Tensor, nn
@@ -8,23 +8,33 @@ from cemt.errors import InputError
 from cemt.models.mlp import drop
 from cemt.models.network import Network
 
+_SENTENCE_PULL = 0.3  # the sentence loss's share in the layers that it has in common with the words
+_WORD_FEATURE_DROPOUT, _SENTENCE_FEATURE_DROPOUT = 0.05, 0.5
+
 
 class Sequence(Network):
+    """`embedding` is the width of a learned vector for each word and category.
+
+    It is 0 by default: told which word it sees, a network can read that word's labels back from its cross-fitted prior.
+    """
+
     joint = True
-    least_for_word = 3
 
     def __init__(
         self,
         hidden: int = 48,
-        embedding: int = 16,
+        embedding: int = 0,
         dropout: float = 0.2,
         learning_rate: float = 3e-3,
         weight_decay: float = 0.1,
     ) -> None:
-        if min(hidden, embedding) < 1 or not 0 <= dropout < 1 or learning_rate <= 0 or weight_decay < 0:
-            raise InputError("a sequence model needs hidden and embedding >= 1, 0 <= dropout < 1 and learning_rate > 0")
+        if hidden < 1 or min(embedding, weight_decay) < 0 or not 0 <= dropout < 1 or learning_rate <= 0:
+            raise InputError(
+                "a sequence model needs hidden >= 1, 0 <= dropout < 1, learning_rate > 0, and no negative setting"
+            )
         self.hidden, self.embedding, self.dropout = hidden, embedding, dropout
         self.learning_rate, self.weight_decay = learning_rate, weight_decay
+        self.least_for_word = 10 if embedding else None
 
     def build(self) -> nn.Module:
         if not (self.task.width("word") and self.task.width("sentence")):
@@ -34,44 +44,54 @@ class Sequence(Network):
         return _Tagger(self)
 
 
+class _Hypotheses:
+    """Operations along each hypothesis, on the flat [words, width] matrix: nothing is padded."""
+
+    def __init__(self, batch: Batch) -> None:
+        self._lengths = batch.lengths
+        self.owner = batch.spread("word", torch.arange(len(batch), device=batch.lengths.device))
+        self._before = (torch.arange(len(self.owner), device=self.owner.device) - batch.offsets[self.owner])[:, None]
+        self._after = batch.lengths[self.owner, None] - 1 - self._before
+
+    def window(self, values: Tensor, step: int) -> Tensor:
+        """Each word's row between those of the words `step` before and after it; zeros beyond the hypothesis."""
+        before, after = values.roll(step, 0) * (self._before >= step), values.roll(-step, 0) * (self._after >= step)
+        return torch.cat([before, values, after], dim=1)
+
+    def mean(self, values: Tensor) -> Tensor:
+        sums = values.new_zeros(len(self._lengths), values.shape[1]).index_add(0, self.owner, values)
+        return sums / self._lengths.clamp(min=1)[:, None]
+
+
 class _Tagger(nn.Module):
     def __init__(self, model: Sequence) -> None:
         super().__init__()
         hidden, task, self.dropout = model.hidden, model.task, model.dropout
-        sizes = [model.vocabulary(name) for name in ("words", *task.categories)]
+        sizes = [model.vocabulary(name) for name in ("words", *task.categories)] if model.embedding else []
         self.embeddings = nn.ModuleList(nn.Embedding(size, model.embedding) for size in sizes)
         for parameter in self.embeddings.parameters():
             nn.init.normal_(parameter, std=0.05)
         self.read_word = nn.Linear(task.width("word") + len(sizes) * model.embedding, 2 * hidden)
         self.read_sentence = nn.Linear(task.width("sentence"), hidden)
-        self.directions = nn.ModuleList(nn.LSTM(2 * hidden, hidden) for _ in range(2))
-        self.tag = nn.Linear(4 * hidden, 1)
-        self.grade = nn.Sequential(nn.Linear(5 * hidden + 1, hidden), nn.ReLU(), nn.Linear(hidden, 1))
-
-    def _drop(self, values: Tensor) -> Tensor:
-        return drop(values, self.dropout, self.training)
+        self.near, self.far = nn.Linear(6 * hidden, hidden), nn.Linear(3 * hidden, hidden)
+        self.whole = nn.Linear(2 * hidden, hidden)
+        self.tag, self.attend = nn.Linear(4 * hidden, 1), nn.Linear(4 * hidden, 1)
+        self.grade = nn.Sequential(nn.Linear(9 * hidden + 2, hidden), nn.ReLU(), nn.Linear(hidden, 1))
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
-        ids = [batch.words, *batch.categories.T]
-        inputs = torch.cat([batch.word, *(embed(i) for embed, i in zip(self.embeddings, ids, strict=True))], dim=1)
-        local = self.read_word(self._drop(inputs)).relu()  # [W, 2 hidden]
-
-        # Each direction gets its own copy, padded at the end, so that padding never reaches a word's state.
-        count, longest = len(batch), max(1, int(batch.lengths.max()))
-        owner = batch.spread("word", torch.arange(count, device=local.device))
-        position = torch.arange(len(local), device=local.device) - batch.offsets[owner]
-        states = [local]
-        for lstm, step in zip(self.directions, (position, batch.lengths[owner] - 1 - position), strict=True):
-            cells = step * count + owner
-            padded = local.new_zeros(longest * count, local.shape[1]).index_copy(0, cells, local)
-            states.append(lstm(padded.view(longest, count, -1))[0].flatten(0, 1).index_select(0, cells))
-        state = self._drop(torch.cat(states, dim=1))  # [W, 4 hidden]
+        each, ids = _Hypotheses(batch), [batch.words, *batch.categories.T]
+        inputs = torch.cat([batch.word, *(embed(ids[n]) for n, embed in enumerate(self.embeddings))], dim=1)
+        local = self.read_word(drop(inputs, _WORD_FEATURE_DROPOUT, self.training)).relu()  # [W, 2 hidden]
+        near = self.near(each.window(local, 1)).relu()
+        far = (self.far(each.window(near, 2)) + self.whole(each.mean(local)).index_select(0, each.owner)).relu()
+        state = drop(torch.cat([local, near, far], dim=1), self.dropout, self.training)  # [W, 4 hidden]
         words = self.tag(state)
 
-        per_word = torch.cat([state, 4 * words.sigmoid() - 2], dim=1)
-        mean = (
-            per_word.new_zeros(count, per_word.shape[1]).index_add(0, owner, per_word)
-            / batch.lengths.clamp(min=1)[:, None]
-        )
-        sentence = self.grade(torch.cat([mean, self.read_sentence(self._drop(batch.sentence)).relu()], dim=1))
-        return {"sentence": sentence.squeeze(1), "word": words.squeeze(1)}
+        # The sentence sees its words' states and probabilities: on average, and weighted to the words that matter.
+        seen = torch.cat([state, 4 * words.sigmoid() - 2], dim=1)
+        attention = self.attend(state).clamp(-8, 8).exp()
+        attended = each.mean(seen * attention) / each.mean(attention).clamp(min=1e-6)
+        pooled = torch.cat([each.mean(seen), attended], dim=1)
+        pooled = pooled.detach().lerp(pooled, _SENTENCE_PULL)
+        own = self.read_sentence(drop(batch.sentence, _SENTENCE_FEATURE_DROPOUT, self.training)).relu()
+        return {"sentence": self.grade(torch.cat([pooled, own], dim=1)).squeeze(1), "word": words.squeeze(1)}

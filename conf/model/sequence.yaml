@@ -1,6 +1,6 @@
 _target_: cemt.models.sequence.Sequence
 hidden: 48
-embedding: 16
+embedding: 0 # the width of a learned vector for each word
 dropout: 0.2
 learning_rate: 0.003
 weight_decay: 0.1
