@@ -34,7 +34,11 @@ class Arpa:
         config = kenlm.Config()
         config.show_progress, config.arpa_complain = False, kenlm.ARPALoadComplain.NONE
         _ = self.checksum
-        return kenlm.Model(str(self.path), config)
+        try:
+            return kenlm.Model(str(self.path), config)
+        except OSError as error:
+            cause = str(error.__cause__ or error).splitlines()[-1]
+            raise InputError(f"{self.path} is not an ARPA or KenLM file that can be read: {cause}") from None
 
     def read(self, text: Text) -> np.ndarray:
         """[words + sentences, 3]: log-probability, n-gram length, and 1 if unknown, of each word and sentence end."""

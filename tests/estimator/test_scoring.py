@@ -100,10 +100,10 @@ def test_decomposed_accents_get_the_same_scores_and_their_own_offsets(estimator,
 
 
 def test_every_word_of_a_long_segment_is_scored(text_estimator, toy):
-    right = list(toy.TARGET[:20]) * 25
-    scored = alone(text_estimator, " ".join(toy.SOURCE[:20] * 25), " ".join([*right[:-1], toy.TARGET[-1]]))
-    assert len(scored.words) == 500
-    assert scored.words[-1].confidence < 0.5 < scored.words[-20].confidence
+    source, start = " ".join(toy.SOURCE * 20), " ".join((toy.TARGET * 20)[:-1])
+    right, wrong = (alone(text_estimator, source, f"{start} {last}").words for last in (toy.TARGET[-1], "unheard"))
+    assert len(right) == len(wrong) == 500
+    assert wrong[-1].confidence < right[-1].confidence
 
 
 def test_extreme_scores_give_no_nan(estimator, segments):

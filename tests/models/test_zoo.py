@@ -63,7 +63,7 @@ def test_only_hidden_units_learn_a_product(planted):
     assert linear < 0.6 < 0.9 < deep
 
 
-@pytest.mark.parametrize("model", ["mlp", "naive_bayes", "trees", "sequence"])
+@pytest.mark.parametrize("model", ["mlp", "naive_bayes", "trees", "sequence model.embedding=4"])
 def test_a_category_can_be_the_signal(planted, model):
     train, dev, test = (
         replace(b, word_correct=(b.categories[:, 0] % (2 * 10**15) == 0).float()) for b in map(planted, range(3))

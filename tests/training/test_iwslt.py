@@ -1,0 +1,39 @@
+"""The default configuration on real 100-best lists."""
+
+import json
+
+import numpy as np
+import pytest
+from scipy.stats import spearmanr
+
+import cemt
+from cemt.datasets.shards import Shards
+from cemt.training.config import resolve
+from cemt.training.fitting import Fitting
+from cemt.training.preparation import prepare
+
+
+@pytest.fixture(scope="module")
+def overrides(iwslt):
+    return [*iwslt, "sentence=nist", "word=per", "trainer.resamples=0", "extraction.workers=1"]
+
+
+@pytest.fixture(scope="module")
+def metrics(overrides, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("iwslt")
+    cemt.train(overrides, output=folder)
+    return json.loads((folder / "metrics.json").read_text())
+
+
+@pytest.mark.parametrize(("level", "floor"), [("sentence", 0.80), ("word", 0.82)])
+def test_it_reaches_the_floor(metrics, level, floor):
+    assert metrics[level]["test"]["iroc"] >= floor
+    assert metrics[level]["test"]["nce"] > 0
+
+
+def test_at_least_91_sentence_features_are_distinct(overrides, metrics):
+    config = resolve(overrides)
+    matrix = Shards(Fitting(config, prepare(config)).splits["train"], ["sentence"]).sample(10**6).sentence.numpy()
+    correlations = np.abs(spearmanr(matrix[:, np.ptp(matrix, axis=0) > 0]).statistic)
+    np.fill_diagonal(correlations, 0)
+    assert (correlations.max(axis=0) <= 0.99).sum() >= 91
