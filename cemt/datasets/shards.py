@@ -1,5 +1,6 @@
 """A split as a torch Dataset of shards, each served as one Batch."""
 
+import math
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -50,10 +51,14 @@ class Shards(Dataset[Batch]):
     def fits_one_pool(self) -> bool:
         return self._sizes().sum() <= POOL_ROWS
 
+    @property
+    def pool_count(self) -> int:
+        return min(len(self), max(1, math.ceil(self._sizes().sum() / POOL_ROWS)))
+
     def pools(self, rng: np.random.Generator, transform: Callable[[Batch], Batch] = lambda b: b) -> Iterator[Batch]:
         """All the data in a few large batches, each of shards drawn at random. `transform` sees a shard at a time."""
         order = rng.permutation(len(self))
-        for indices in np.array_split(order, min(len(self), max(1, -(-self._sizes().sum() // POOL_ROWS)))):
+        for indices in np.array_split(order, self.pool_count):
             yield Batch.join([transform(self[index]) for index in indices])
 
     def sample(self, rows: int, seed: int = 0) -> Batch:

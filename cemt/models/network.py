@@ -3,9 +3,11 @@
 import copy
 import math
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from functools import partial
+from itertools import islice
 
 import numpy as np
 import torch
@@ -21,6 +23,7 @@ from cemt.models.model import Model, Trainer, nest, unnest
 
 _STEPS = 100  # an epoch, where the batch size is left to the loop
 _LEAST_ROWS, _MOST_ROWS = 16, 4096
+_POOLS_A_ROUND = 8  # at most
 _PREDICTED_AT_ONCE = 512  # hypotheses
 
 
@@ -54,48 +57,59 @@ class Network(Model):
         return {level: torch.cat([part[level] for part in parts]) for level in self.task.levels}
 
     def fit(self, train: Shards, dev: Shards, trainer: Trainer) -> None:
-        """AdamW, judged on dev and kept as a moving average of its weights over about the last epoch."""
-        config, rng = trainer.config, np.random.default_rng(trainer.seed)
+        """AdamW, kept as a moving average of its weights over about the last round, and judged on dev after each.
+
+        A round is an epoch, or part of a very long one. Training never stops before it has seen all the data.
+        """
+        config = trainer.config
         sample, judged = train.sample(POOL_ROWS), dev.sample(heads.DEV_ROWS)
         self._inputs = fit_inputs(sample, self.least_for_word, self.least_for_category)
-        resident = prepare(sample, self._inputs).to(config.device) if train.fits_one_pool else None
+        rng, size = np.random.default_rng(trainer.seed), config.batch_size or self._batch_size(train)
+        if train.fits_one_pool:
+            resident = prepare(sample, self._inputs).to(config.device)
+            pools = (_shuffled(resident, rng) for _ in range(config.epochs))
+        else:
+            pools = _ahead(self._streamed(train, config.epochs, rng))
         del sample
         prepared_dev = prepare(judged, self._inputs).to(config.device)
 
         module = self.build()
         average, module = copy.deepcopy(module).eval().to(config.device), module.to(config.device)
         optimizer = AdamW(module.parameters(), self.learning_rate, self.weight_decay)
-        size = config.batch_size or self._batch_size(train)
-        memory = min(_STEPS, math.ceil(train.rows("sentence") / size))
+        pools_a_round = min(train.pool_count, _POOLS_A_ROUND)
+        rounds_an_epoch = train.pool_count / pools_a_round
+        memory = min(_STEPS * pools_a_round, math.ceil(train.rows("sentence") / size))
         weights, averages = [p.data for p in module.parameters()], [p.data for p in average.parameters()]
 
-        best_loss, best_epoch, step = math.inf, 0, 0
-        for epoch in range(1, config.epochs + 1):
-            losses = []
-            for pool in [_shuffled(resident, rng)] if resident else _ahead(self._pools(train, rng)):
-                for batch in pool.to(config.device).split(size):
+        best_loss, best_round, step = math.inf, 0, 0
+        with closing(pools):
+            for round_ in range(1, math.ceil(config.epochs * train.pool_count / pools_a_round) + 1):
+                losses = []
+                for batch in (b for pool in islice(pools, pools_a_round) for b in pool.to(config.device).split(size)):
                     loss = heads.loss(self.task, batch, self._forward(module, batch))
                     optimizer.descend(loss)
                     step += 1
                     torch._foreach_lerp_(averages, weights, max(1 / memory, 4 / (step + 3)))
                     losses.append(loss.item())
-            if not math.isfinite(train_loss := float(np.mean(losses))):
-                raise InputError("training diverged: lower model.learning_rate")
-            for kept, current in zip(average.buffers(), module.buffers(), strict=True):
-                kept.copy_(current)
-            dev_loss, figures = heads.judge(self.task, judged, self._run(average, prepared_dev), trainer.recalibrated)
-            trainer.report(trainer.name, epoch, figures | {f"{'+'.join(self.task.levels)}/train_loss": train_loss})
-            if dev_loss < best_loss:
-                self._module = copy.deepcopy(average)
-            if dev_loss < best_loss * (1 - 1e-3):
-                best_epoch = epoch
-            best_loss = min(best_loss, dev_loss)
-            if epoch - best_epoch >= config.patience:
-                break
+                if not math.isfinite(train_loss := float(np.mean(losses))):
+                    raise InputError("training diverged: lower model.learning_rate")
+                for kept, current in zip(average.buffers(), module.buffers(), strict=True):
+                    kept.copy_(current)
+                outputs = self._run(average, prepared_dev)
+                dev_loss, figures = heads.judge(self.task, judged, outputs, trainer.recalibrated)
+                trainer.report(trainer.name, round_, figures | {f"{'+'.join(self.task.levels)}/train_loss": train_loss})
+                if dev_loss < best_loss:
+                    self._module = copy.deepcopy(average)
+                if dev_loss < best_loss * (1 - 1e-3):
+                    best_round = round_
+                best_loss = min(best_loss, dev_loss)
+                if round_ - best_round >= config.patience and round_ >= rounds_an_epoch:
+                    break
         self._module = self._module.cpu().double()
 
-    def _pools(self, train: Shards, rng: np.random.Generator) -> Iterator[Batch]:
-        return map(partial(_shuffled, rng=rng), train.pools(rng, partial(prepare, inputs=self._inputs)))
+    def _streamed(self, train: Shards, epochs: int, rng: np.random.Generator) -> Iterator[Batch]:
+        for _ in range(epochs):
+            yield from map(partial(_shuffled, rng=rng), train.pools(rng, partial(prepare, inputs=self._inputs)))
 
     def _batch_size(self, train: Shards) -> int:
         rows = train.rows("word" if "word" in train.levels else "sentence")
@@ -120,7 +134,7 @@ def _shuffled(batch: Batch, rng: np.random.Generator) -> Batch:
     return batch.take(rng.permutation(len(batch)))
 
 
-def _ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
+def _ahead(batches: Iterator[Batch]) -> Generator[Batch, None, None]:
     """The same batches, each read in a thread while the one before it is in use."""
     with ThreadPoolExecutor(1) as reader:
         coming = reader.submit(next, batches, None)

@@ -8,6 +8,8 @@ import cemt
 from cemt.datasets import shards
 from cemt.datasets.batch import Batch
 from cemt.datasets.shards import CachedShard, Reader, Shards
+from cemt.models.mlp import MLP
+from cemt.models.model import Task, Trainer, TrainerConfig
 
 
 @pytest.fixture
@@ -51,3 +53,13 @@ def test_data_beyond_one_pool_trains_as_well_and_repeatably(toy, toy_run, tmp_pa
     )
     assert first == second != resident
     assert first == pytest.approx(resident, abs=0.05)
+
+
+def test_a_long_epoch_is_judged_in_rounds_and_seen_whole_before_training_stops(train, monkeypatch):
+    whole, rounds, model = Batch.join(list(train)), [], MLP(learning_rate=1e-12)  # no round improves on the first
+    model.task = Task({"word": "nll"}, {"word": [""] * whole.word.shape[1]}, [])
+    monkeypatch.setattr(shards, "POOL_ROWS", 1)
+    forty_pools = Shards(list(whole.split(len(whole) // 40)), ["word"])
+    trainer = Trainer(TrainerConfig("cpu", patience=1), report=lambda name, number, figures: rounds.append(number))
+    model.fit(forty_pools, Shards([whole], ["word"]), trainer)
+    assert rounds == [1, 2, 3, 4, 5]
