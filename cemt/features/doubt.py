@@ -12,7 +12,7 @@ from cemt.features.shapes import copied
 
 family = Family("logprob", "BD T", needs="logprobs")
 
-_BANDS = {  # of the word's training count
+_BANDS: dict[str, tuple[float, float, str]] = {  # of the word's training count
     "rare": (0, 2, "at most once"),
     "ordinary": (2, 150, "2 to 149 times"),
     "common": (150, np.inf, "150 times or more"),
@@ -20,7 +20,7 @@ _BANDS = {  # of the word's training count
 
 
 def _in_band(c: Context, band: str) -> np.ndarray:
-    counts, (low, high, _) = np.rint(np.expm1(target.frequency.compute(c))), _BANDS[band]
+    counts, (low, high) = np.rint(np.expm1(target.frequency.compute(c))), _BANDS[band][:2]
     return (counts >= low) & (counts < high)
 
 
