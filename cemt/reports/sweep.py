@@ -50,9 +50,8 @@ class Run:
 
 
 def _setting(override: str) -> tuple[str, str]:
-    """As it was typed, without what Hydra's parser needed added."""
     key, _, value = override.partition("=")
-    return key.lstrip("+").removeprefix("model@"), re.sub(r"^'(.*)'$", r"\1", value)
+    return key.lstrip("+"), re.sub(r"^'(.*)'$", r"\1", value)
 
 
 def find_runs(paths: Sequence[StrPath]) -> list[Run]:

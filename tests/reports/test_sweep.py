@@ -38,8 +38,8 @@ def table(cli, tmp_path):
 
 
 def test_a_row_has_the_settings_that_vary_and_the_figures(tmp_path, table):
-    area = write_run(tmp_path / "10", "model@sentence.model=mlp5", "+data.root='a b'")
-    write_run(tmp_path / "9", "model@sentence.model=raw")
+    area = write_run(tmp_path / "10", "sentence.model=mlp5", "+data.root='a b'")
+    write_run(tmp_path / "9", "sentence.model=raw")
     rows = table()
     assert list(rows) == ["9", "10"]
     assert list(rows["10"].items())[1:4] == [("sentence.model", "mlp5"), ("data.root", "a b"), ("level", "sentence")]
