@@ -14,7 +14,7 @@ import cemt
 from experiments.decision_data import PAIRS
 
 SYSTEMS = {
-    "log-probability": ["word=none", "model=raw", "features.names=[token_logprob_mean]"],
+    "log-probability": ["word=none", "model=raw", "features.names=[token_logprob_mean]", "calibration=none"],
     "default": ["word=given"],
     "best": ["word=given", "preset=best"],
     "encoder": ["word=given", "preset=encoder"],
