@@ -51,7 +51,11 @@ class Batch:
 
     def spread(self, level: str, per_hypothesis: Tensor) -> Tensor:
         """One value for each row of the level's matrix."""
-        return per_hypothesis if level == "sentence" else per_hypothesis.repeat_interleave(self.lengths, dim=0)
+        if level == "sentence":
+            return per_hypothesis
+        if per_hypothesis.is_cpu and not per_hypothesis.requires_grad:  # numpy takes a third of the time
+            return torch.from_numpy(per_hypothesis.numpy().repeat(self.lengths.numpy(), axis=0))
+        return per_hypothesis.repeat_interleave(self.lengths, dim=0)
 
     def _tensors(self) -> dict[str, Tensor]:
         return {name: tensor for name, tensor in vars(self).items() if tensor is not None}

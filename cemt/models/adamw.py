@@ -7,7 +7,6 @@ from collections.abc import Iterable
 
 import torch
 from torch import Tensor
-from torch.optim.adamw import adamw
 
 
 class AdamW:
@@ -17,16 +16,15 @@ class AdamW:
         self._steps = [torch.zeros((), dtype=torch.float32, device=p.device) for p in self._parameters]
         self._learning_rate, self._weight_decay = learning_rate, weight_decay
 
-    def descend(self, loss: Tensor) -> None:
-        """One step on the parameters that the loss depends on."""
-        loss.backward()
+    def step(self) -> None:
+        """Move the parameters that have a gradient, and clear it."""
         states = zip(self._parameters, self._moments, self._steps, strict=True)
-        used = [(p, p.grad, *moments, step) for p, moments, step in states if p.grad is not None]
-        parameters, gradients, means, squares, steps = map(list, zip(*used, strict=True))
-        with torch.no_grad():
-            adamw(
-                parameters, gradients, means, squares, [], steps, fused=True, amsgrad=False, maximize=False,
-                beta1=0.9, beta2=0.999, eps=1e-8, lr=self._learning_rate, weight_decay=self._weight_decay,
-            )  # fmt: skip
-        for parameter in parameters:
+        used = [(p.data, p.grad, *moments, step) for p, moments, step in states if p.grad is not None]
+        weights, gradients, means, squares, steps = zip(*used, strict=True)
+        torch._foreach_add_(steps, 1)
+        torch._fused_adamw_(
+            weights, gradients, means, squares, (), steps, lr=self._learning_rate, weight_decay=self._weight_decay,
+            beta1=0.9, beta2=0.999, eps=1e-8, amsgrad=False, maximize=False,
+        )  # fmt: skip
+        for parameter in self._parameters:
             parameter.grad = None

@@ -16,17 +16,28 @@ from cemt.models.model import Task
 DEV_ROWS = 200_000  # judged after each epoch
 
 
+def _shares(batch: Batch, level: str) -> Tensor:
+    weights = batch.spread(level, batch.weights)
+    return weights / weights.sum()
+
+
+def _level_loss(head: str, output: Tensor, target: Tensor, shares: Tensor) -> Tensor:
+    if head == "nll":
+        return functional.binary_cross_entropy_with_logits(output, target, shares, reduction="sum")
+    return (output - target).square() @ shares
+
+
 def loss(task: Task, batch: Batch, outputs: Mapping[str, Tensor]) -> Tensor:
     """Negative log-likelihood or squared error, as a weighted mean, summed over the levels."""
-    terms = []
-    for level, head in task.heads.items():
-        output, target, weights = outputs[level], task.target(batch, level), batch.spread(level, batch.weights)
-        weights = weights / weights.sum()
-        if head == "nll":
-            terms.append(functional.binary_cross_entropy_with_logits(output, target, weights, reduction="sum"))
-        else:
-            terms.append((output - target).square() @ weights)
+    terms = [_level_loss(head, outputs[k], task.target(batch, k), _shares(batch, k)) for k, head in task.heads.items()]
     return terms[0] if len(terms) == 1 else torch.stack(terms).sum()
+
+
+def loss_and_slope(task: Task, batch: Batch, output: Tensor) -> tuple[Tensor, Tensor]:
+    """For a task of one level: the loss, and its derivative by each output."""
+    head, target, shares = task.heads[task.level], task.target(batch, task.level), _shares(batch, task.level)
+    error = output.sigmoid().sub_(target) if head == "nll" else 2 * (output - target)
+    return _level_loss(head, output, target, shares), error.mul_(shares)
 
 
 def _rescaled(design: np.ndarray, line: np.ndarray) -> np.ndarray:

@@ -9,7 +9,8 @@ from torch.nn import functional
 from cemt.datasets.batch import Batch
 from cemt.datasets.shards import Shards
 from cemt.errors import InputError
-from cemt.models.model import Trainer
+from cemt.models import heads
+from cemt.models.model import Task, Trainer
 from cemt.models.network import Network
 
 # Sentences have more features than words, and far fewer labels.
@@ -54,6 +55,11 @@ class MLP(Network):
         categories = [self.vocabulary(name) for name in self.task.categories] if level == "word" else []
         return _Perceptron(level, [self.task.width(level), *self.hidden], categories, self.dropout, self._offset)
 
+    def _backpropagate(self, module: nn.Module, batch: Batch) -> float:
+        if type(module) is _Perceptron:  # a subclass may build something else
+            return module.backpropagate(self.task, batch)
+        return super()._backpropagate(module, batch)
+
 
 def drop(values: Tensor, share: float, training: bool) -> Tensor:
     """Dropout whose mask is a random window on one short draw, as drawing every cell costs more than the layer."""
@@ -74,9 +80,33 @@ class _Perceptron(nn.Module):
         hidden = [part for a, b in pairwise(widths) for part in (nn.Linear(a, b), nn.ReLU())]
         self.layers = nn.Sequential(*hidden, nn.Linear(widths[-1], 1))
         self.biases = nn.ParameterList(torch.zeros(size) for size in categories)
+        self._linears = [layer for layer in self.layers if isinstance(layer, nn.Linear)]
 
-    def forward(self, batch: Batch) -> Tensor:
-        output = self.layers(drop(batch.matrix(self.level), self.dropout, self.training)).squeeze(1) + self.offset
+    def _activations(self, batch: Batch) -> tuple[list[Tensor], Tensor]:
+        """The input of each linear layer, and the output."""
+        *hidden, last = self._linears
+        inputs = [drop(batch.matrix(self.level), self.dropout, self.training)]
+        for layer in hidden:
+            inputs.append(layer.forward(inputs[-1]).relu_())
+        output = last.forward(inputs[-1]).squeeze(1) + self.offset
         for n, biases in enumerate(self.biases):
             output = output + biases.index_select(0, batch.categories[:, n])
-        return output
+        return inputs, output
+
+    def forward(self, batch: Batch) -> Tensor:
+        return self._activations(batch)[1]
+
+    def backpropagate(self, task: Task, batch: Batch) -> float:
+        """Autograd's gradients, written out: at this size its bookkeeping costs as much as the arithmetic."""
+        with torch.no_grad():
+            inputs, output = self._activations(batch)
+            loss, slope = heads.loss_and_slope(task, batch, output)
+            for n, biases in enumerate(self.biases):
+                biases.grad = torch.zeros_like(biases).index_add_(0, batch.categories[:, n], slope)
+            slope = slope[:, None]
+            for layer in reversed(self._linears):
+                below = inputs.pop()
+                layer.weight.grad, layer.bias.grad = slope.T @ below, slope.sum(0)
+                if inputs:
+                    slope = (slope @ layer.weight).mul_(below.sign())
+        return loss.item()

@@ -51,6 +51,12 @@ class Network(Model):
         outputs = module(batch)
         return outputs if isinstance(outputs, dict) else {self.task.level: outputs.reshape(-1)}
 
+    def _backpropagate(self, module: nn.Module, batch: Batch) -> float:
+        """Give the parameters their gradients, and return the loss."""
+        loss = heads.loss(self.task, batch, self._forward(module, batch))
+        loss.backward()
+        return loss.item()
+
     def _run(self, module: nn.Module, batch: Batch) -> dict[str, Tensor]:
         with torch.no_grad():
             parts = [self._forward(module, part) for part in batch.split(_PREDICTED_AT_ONCE)]
@@ -86,11 +92,10 @@ class Network(Model):
             for round_ in range(1, math.ceil(config.epochs * train.pool_count / pools_a_round) + 1):
                 losses = []
                 for batch in (b for pool in islice(pools, pools_a_round) for b in pool.to(config.device).split(size)):
-                    loss = heads.loss(self.task, batch, self._forward(module, batch))
-                    optimizer.descend(loss)
+                    losses.append(self._backpropagate(module, batch))
+                    optimizer.step()
                     step += 1
                     torch._foreach_lerp_(averages, weights, max(1 / memory, 4 / (step + 3)))
-                    losses.append(loss.item())
                 if not math.isfinite(train_loss := float(np.mean(losses))):
                     raise InputError("training diverged: lower model.learning_rate")
                 for kept, current in zip(average.buffers(), module.buffers(), strict=True):

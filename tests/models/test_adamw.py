@@ -13,7 +13,8 @@ def test_it_takes_torchs_steps_and_leaves_unused_parameters_alone():
         torch.optim.AdamW(theirs.parameters(), 0.01, weight_decay=0.1),
     )
     for layer in (0, 0, 1, 0, 1):
-        optimizer.descend(ours[layer](rows).square().mean())
+        ours[layer](rows).square().mean().backward()
+        optimizer.step()
         reference.zero_grad()
         theirs[layer](rows).square().mean().backward()
         reference.step()
