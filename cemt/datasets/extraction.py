@@ -1,9 +1,7 @@
 """Labels and features for every shard that the cache lacks, on all cores."""
 
-import gc
 import logging
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain
@@ -15,7 +13,7 @@ from cemt.corpus.chunk import Chunk
 from cemt.datasets.cache import Arrays, code_version
 from cemt.datasets.learning import Learner
 from cemt.datasets.plan import Block, Plan
-from cemt.datasets.spool import WHOLE, Records
+from cemt.datasets.spool import WHOLE, Records, rare_collection
 from cemt.errors import InputError
 from cemt.features.catalogue import catalogue
 from cemt.features.feature import Context
@@ -58,18 +56,6 @@ def learned_arrays(plan: Plan, fold: int) -> dict[str, np.ndarray]:
     return {name: array for key in keys for name, array in plan.cache.open(key).items()}
 
 
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """A shard is many small objects that form no cycles, so looking for cycles among them only costs time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
 def _lacks(plan: Plan, shard: Records) -> bool:
     return not all(map(plan.cache.has, plan.entries(shard).values()))
 
@@ -96,7 +82,7 @@ class _Extractor:
         plan = self._plan
         return Nist(plan.cache.open(plan.resource_key("nist", WHOLE))) if plan.sentence.measure == "nist" else None
 
-    @_without_collection()
+    @rare_collection()
     def _extract(self, shard: Records) -> bool:
         plan = self._plan
         if not _lacks(plan, shard):  # another job has been here

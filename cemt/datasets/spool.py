@@ -1,8 +1,10 @@
 """One pass over a data set, which leaves it in the cache as shards of records."""
 
+import gc
 import uuid
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
@@ -58,6 +60,17 @@ class Corpus(msgspec.Struct):
                 for shard in self.split(split):
                     for segment in shard.read(cache):
                         check_provides(segment, needs)
+
+
+@contextmanager
+def rare_collection() -> Iterator[None]:
+    """Records are many small objects that form no cycles; looking for cycles among them takes as long as reading."""
+    before = gc.get_threshold()
+    gc.set_threshold(2_000_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
 
 
 def spool(config: DataConfig, cache: Cache) -> Corpus:
@@ -121,6 +134,7 @@ class _Writer:
         return sorted(self._written, key=lambda records: (records.split, records.fold))
 
 
+@rare_collection()
 def _read(config: DataConfig, cache: Cache) -> Corpus:
     shards, learning, holdout = _Writer(cache), _Writer(cache), _Writer(cache)
     profiles: dict[str, Profile] = defaultdict(Profile)

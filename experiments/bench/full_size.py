@@ -5,7 +5,8 @@ import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import cemt
+import msgspec
+
 from experiments.bench import synthetic
 from experiments.bench.measuring import Figure, Setup
 from experiments.bench.process import Usage, run_cemt
@@ -15,6 +16,14 @@ WORD_SOURCES = 1700  # a little over 50 million words
 _SPLITS = {"train": 0.8, "dev": 0.1, "test": 0.1}
 _MINUTES, _GIGABYTES, _GROWTH = 15, 4, 11
 _CONSTANT = 1.1  # memory counts as constant within this factor
+
+
+class _Text(msgspec.Struct):
+    text: str
+
+
+class _Texts(msgspec.Struct):
+    hypotheses: list[_Text]
 
 
 def files(setup: Setup, sources: float) -> dict[str, Path]:
@@ -33,7 +42,10 @@ def _train(setup: Setup, data: dict[str, Path], overrides: Sequence[str], folder
 
 
 def _size(data: dict[str, Path]) -> str:
-    lengths = [h.text.count(" ") + 1 for path in data.values() for s in cemt.read(path) for h in s.hypotheses]
+    lengths, decode = [], msgspec.json.Decoder(_Texts).decode
+    for path in data.values():
+        with path.open("rb") as file:
+            lengths += [h.text.count(" ") + 1 for line in file for h in decode(line).hypotheses]
     return f"{len(lengths):,} hypotheses with {sum(lengths):,} words"
 
 
