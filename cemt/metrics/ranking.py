@@ -23,6 +23,13 @@ class Ranking:
         a = np.r_[0, len(positives) - np.searchsorted(positives, distinct)[::-1]]
         return cls(distinct[::-1], a, np.r_[0, np.cumsum(repeats[::-1])] - a)
 
+    @classmethod
+    def expected(cls, probability: np.ndarray, score: np.ndarray) -> "Ranking":
+        """The counts that these probabilities of being correct lead one to expect."""
+        distinct, inverse, repeats = np.unique(score, return_inverse=True, return_counts=True)
+        a = np.r_[0, np.cumsum(np.bincount(inverse, probability)[::-1])]
+        return cls(distinct[::-1], a, np.r_[0, np.cumsum(repeats[::-1])] - a)
+
     @property
     def b(self) -> np.ndarray:
         """Correct examples rejected."""

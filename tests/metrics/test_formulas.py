@@ -91,3 +91,13 @@ def test_undefined_values_are_none():
     nothing_accepted = Counts(0, 3, 0, 2)
     assert nce(correct, p) is iroc(correct, p) is pearson(p, np.full(3, 0.1)) is None
     assert nothing_accepted.precision is nothing_accepted.mcc is Counts(3, 0, 0, 0).f1_mult is None
+
+
+def test_the_expected_mcc_is_that_of_rows_split_between_the_classes():
+    score = np.random.default_rng(0).normal(size=300).round(1)
+    p, both = 1 / (1 + np.exp(-2 * score - 1)), np.repeat([True, False], len(score))
+
+    def mcc(threshold):
+        return oracle.matthews_corrcoef(both, np.tile(score >= threshold, 2), sample_weight=np.r_[p, 1 - p])
+
+    assert mcc(Ranking.expected(p, score).mcc_threshold()) == pytest.approx(max(map(mcc, np.unique(score)[1:])))
