@@ -11,7 +11,7 @@ from typing import Any
 
 import cemt
 from cemt.formats import jsonl
-from experiments.decision_data import iwslt, mlqe_pe, splits
+from experiments.data import iwslt, mlqe_pe, splits
 
 ADAPTED_ON = 300  # segments
 

@@ -11,7 +11,7 @@ from statistics import mean
 from typing import Any
 
 import cemt
-from experiments.decision_data import PAIRS
+from experiments.data import PAIRS
 
 SYSTEMS = {
     "log-probability": ["word=none", "model=raw", "features.names=[token_logprob_mean]", "calibration=none"],

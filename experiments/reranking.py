@@ -13,7 +13,7 @@ from sacrebleu import BLEU, CHRF
 
 import cemt
 from cemt.decisions.reranking import Translation, choose
-from experiments.decision_data import iwslt, splits, wmt22
+from experiments.data import iwslt, splits, wmt22
 
 LABELS = {
     "default (WERg)": [],

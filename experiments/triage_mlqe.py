@@ -14,7 +14,7 @@ import cemt
 from cemt.corpus.records import Segment
 from cemt.estimator.estimator import Estimator
 from cemt.formats import jsonl
-from experiments.decision_data import PAIRS, mlqe_pe, splits
+from experiments.data import PAIRS, mlqe_pe, splits
 
 TARGETS = (0.7, 0.8, 0.9)
 LABELS = ["sentence=given", "sentence.name=hter", "sentence.threshold=0.3", "trainer.resamples=0"]

@@ -17,7 +17,7 @@ from msgspec.structs import replace
 from cemt.corpus.chunk import Chunk
 from cemt.corpus.records import Hypothesis, Segment
 from cemt.estimator.drift import Norms, Watch
-from experiments.decision_data import PAIRS, iwslt, mlqe_pe, splits, wmt22
+from experiments.data import PAIRS, iwslt, mlqe_pe, splits, wmt22
 
 SIZES = (1, 10, 100, 1000)  # the last is the whole split where that is smaller
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import pytest
 
 from cemt.cli.main import main
+from experiments import data
 
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -26,15 +27,7 @@ def private_cache(tmp_path_factory):
 @pytest.fixture(scope="session")
 def iwslt(shared):
     """The overrides that train on the IWSLT lists."""
-    return [
-        "data=files",
-        *(f"data.{split}={shared / 'iwslt-zh-en' / split}" for split in ("train", "dev", "test")),
-        "data.format=nbest",
-        "data.files.hypotheses=100best.gz",
-        "data.files.source=source.zh",
-        "data.files.references=[ref.0,ref.1,ref.2,ref.3]",
-        "data.tokenizer=none",
-    ]
+    return data.iwslt(shared)
 
 
 class Ran(NamedTuple):

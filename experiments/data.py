@@ -1,4 +1,4 @@
-"""The data sets that the experiments of docs/decisions.md share, given the folder that holds them."""
+"""The data sets that the experiments share, given the folder that holds them."""
 
 from collections import defaultdict
 from pathlib import Path
