@@ -66,13 +66,13 @@ class Rows:
 
     def previous(self, values: np.ndarray, fill: float) -> np.ndarray:
         """Each item's left neighbour; `fill` at the start of a row."""
-        shifted = np.roll(values, 1)
+        shifted = np.roll(values, 1, axis=0)
         shifted[self.starts[self.lengths > 0]] = fill
         return shifted
 
     def following(self, values: np.ndarray, fill: float) -> np.ndarray:
         """Each item's right neighbour; `fill` at the end of a row."""
-        shifted = np.roll(values, -1)
+        shifted = np.roll(values, -1, axis=0)
         shifted[self.offsets[1:][self.lengths > 0] - 1] = fill
         return shifted
 

@@ -1,27 +1,24 @@
 """Resources learned from the training data. The rows of a fold get theirs from the other folds."""
 
-from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
 
-from cemt.corpus.chunk import Chunk, runs
+from cemt.corpus.chunk import Chunk
 from cemt.corpus.records import Segment
 from cemt.corpus.rows import Rows
 from cemt.corpus.text import Text
 from cemt.datasets.cache import Arrays
+from cemt.datasets.encoder_learning import EncoderLearner
 from cemt.datasets.plan import Plan
 from cemt.datasets.spool import FOLDS
 from cemt.labels.nist import count_ngrams
 from cemt.labels.references import References, reference_words
-from cemt.resources import embeddings
 from cemt.resources.bundle import Outside
 from cemt.resources.lexical import fit_lexical
 from cemt.resources.model1 import fit_both_ways
 from cemt.resources.ngrams import fit_lm
 from cemt.resources.priors import fit_priors
-
-_ENCODED_AT_ONCE = 100_000  # characters
 
 
 class Learner:
@@ -95,38 +92,8 @@ class Learner:
         )
 
     @cached_property
-    def _moments(self) -> dict[str, np.ndarray]:
-        """For each level [folds, width + 1, width + 1]: the products of the encoder's design and the labels."""
-        moments: dict[str, np.ndarray] = {}
-        for fold in range(FOLDS):
-            segments = [segment for segment, its in zip(self._segments, self._folds, strict=True) if its == fold]
-            for run in runs(segments, _ENCODED_AT_ONCE):
-                for level, product in self._products(run):
-                    if level not in moments:
-                        moments[level] = np.zeros((FOLDS, *product.shape))
-                    moments[level][fold] += product
-        return moments
-
-    def _products(self, segments: list[Segment]) -> Iterator[tuple[str, np.ndarray]]:
-        plan, chunk = self._plan, Chunk(segments, self._plan.tokenizer)
-        embedded, weights = (
-            embeddings.Embedded(chunk, self._outside.encoder),
-            1 / chunk.lists.spread(chunk.lists.lengths),
-        )
-        values = plan.sentence.sign * plan.sentence.values(chunk, segments) if "sentence_labels" in plan.met else 0
-        correct = plan.word.values(chunk, segments) if "word_labels" in plan.met else 0
-        yield "sentence", embeddings.moments(embedded.design("sentence"), values, weights)
-        yield "word", embeddings.moments(embedded.design("word"), correct, chunk.target.spread(weights))
-
-    @cached_property
-    def _projections(self) -> dict[str, np.ndarray]:
-        return {
-            f"projection.{level}": embeddings.fit_projection(level, m.sum(axis=0)) for level, m in self._moments.items()
-        }
+    def _on_encoder(self) -> EncoderLearner:
+        return EncoderLearner(self._plan, self._outside.encoder, self._segments, self._folds, self._chunk.target.size)
 
     def encoder(self, fold: int) -> Arrays:
-        used = np.arange(FOLDS) != fold
-        probes = {
-            f"probe.{level}": embeddings.fit_probe(level, m[used].sum(axis=0)) for level, m in self._moments.items()
-        }
-        return probes | self._projections
+        return self._on_encoder.arrays(fold)

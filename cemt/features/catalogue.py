@@ -14,6 +14,7 @@ from cemt.features import (
     base,
     doubt,
     encoder,
+    encoder_links,
     logprob,
     nbest,
     phrase,
@@ -45,6 +46,7 @@ _FAMILIES = (
     wordnet,
     arpa,
     encoder,
+    encoder_links,
 )
 OPTIONAL = ("wordnet", "arpa", "encoder")  # needs that the configuration meets, by a key of the same name
 

@@ -7,18 +7,19 @@ import numpy as np
 from cemt.features.family import Family
 from cemt.features.feature import Context, shared
 from cemt.resources.embeddings import COMPONENTS, Embedded
+from cemt.resources.tagger import log_odds
 
 family = Family("encoder", "BI ST", needs="encoder")
 
 
 @shared
-def _embedded(c: Context) -> Embedded:
+def embedded(c: Context) -> Embedded:
     return Embedded(c.chunk, c.resources.outside.encoder)
 
 
 @shared
 def _design(c: Context, level: str) -> np.ndarray:
-    return _embedded(c).design(level)
+    return embedded(c).design(level)
 
 
 @shared
@@ -34,12 +35,12 @@ def _declare(layer: int, name: str) -> None:
     at = f"at the encoder's {name} layer"
 
     def match(kind: str, c: Context) -> np.ndarray:
-        return _embedded(c).matches[kind][:, layer]
+        return embedded(c).matches[kind][:, layer]
 
     similarity = family.sentence(
         f"encoder_{name}_similarity",
         f"Cosine of source and translation {at}",
-        lambda c: (_embedded(c).sources[:, layer] * _embedded(c).targets[:, layer]).sum(axis=1),
+        lambda c: (embedded(c).sources[:, layer] * embedded(c).targets[:, layer]).sum(axis=1),
     )
     best = family.word(
         f"encoder_{name}_match", f"Cosine of the word and its nearest source word {at}", partial(match, "best")
@@ -57,12 +58,12 @@ def _declare(layer: int, name: str) -> None:
     recall = family.sentence(
         f"encoder_{name}_recall",
         f"Mean cosine of a source word and its nearest word {at}",
-        lambda c: _embedded(c).source_rows.mean(match("covered", c)),
+        lambda c: embedded(c).source_rows.mean(match("covered", c)),
     )
     family.sentence(
         f"encoder_{name}_worst_recall",
         f"Lowest cosine of a source word and its nearest word {at}",
-        lambda c: _embedded(c).source_rows.min(match("covered", c)),
+        lambda c: embedded(c).source_rows.min(match("covered", c)),
     )
     family.tell_words(similarity, recall)
 
@@ -87,6 +88,13 @@ probe = family.word(
     lambda c: _mapped(c, "word", "probe"),
     needs="word_labels",
 )
-family.neighbours(probe)
-family.tell_words(*family.summarize(probe, "mean"))
-family.summarize(probe, "min")
+tagger = family.word(
+    "encoder_tagger",
+    "Log-odds that the word is correct, by a small network on the encoder's vectors",
+    lambda c: log_odds(c.resources.arrays, embedded(c).in_context()),
+    needs="word_labels",
+)
+for learned in (probe, tagger):
+    family.neighbours(learned)
+    family.tell_words(*family.summarize(learned, "mean"))
+    family.summarize(learned, "min")

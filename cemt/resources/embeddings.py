@@ -1,8 +1,9 @@
 """A chunk as an encoder sees it, and the linear maps that are learned from those vectors."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,15 @@ from cemt.resources.encoder import Encoder
 
 COMPONENTS = {"sentence": 8, "word": 16}
 PENALTY = {"sentence": 3000.0, "word": 10000.0}
+_SHARPNESS = 20.0  # of the soft alignment: cosines are multiplied by this before the softmax
+
+
+class SoftAlignment(NamedTuple):
+    """For each target word, from its distribution over the source words; 0 where the source is empty."""
+
+    partner: np.ndarray  # [words, width]: the expected source vector
+    entropy: np.ndarray
+    round_trip: np.ndarray  # the probability of coming back to the word through a source word
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:
@@ -45,25 +55,49 @@ class Embedded:
         self.sources = chunk.lists.spread(sources)
         self.source_rows = Rows(chunk.lists.spread(chunk.source.lengths))  # the source again for each hypothesis
 
+    def _pairs(self) -> Iterator[tuple[int, slice, np.ndarray]]:
+        """Each hypothesis with words on both sides: its number, its rows, and its source's vectors."""
+        chunk, bounds = self.chunk, self.chunk.target.offsets
+        sources = chunk.source.split(self.source_words)
+        for h in np.flatnonzero(chunk.target.lengths * self.source_rows.lengths).tolist():
+            yield h, slice(bounds[h], bounds[h + 1]), sources[chunk.lists.owner[h]]
+
     @cached_property
     def matches(self) -> dict[str, np.ndarray]:
         """Greedy matching by cosine, [words, 2] each: "best" for target words, "covered" for source words."""
-        chunk = self.chunk
-        best, second, mutual, place = np.zeros((4, chunk.target.size, 2), np.float32)
+        best, second, mutual, place = np.zeros((4, len(self.words), 2), np.float32)
         covered = np.zeros((self.source_rows.size, 2), np.float32)
-        sources = chunk.source.split(self.source_words)
-        for h, words in enumerate(chunk.target.split(self.words)):
-            source = sources[chunk.lists.owner[h]]
-            if len(words) and len(source):
-                rows = slice(chunk.target.offsets[h], chunk.target.offsets[h + 1])
-                cosine = (words.transpose(1, 0, 2) @ source.transpose(1, 2, 0)).transpose(
-                    1, 2, 0
-                )  # [target, source, 2]
-                ranked, chosen, cover = np.sort(cosine, axis=1), cosine.argmax(axis=1), cosine.max(axis=0)
-                best[rows], second[rows], place[rows] = ranked[:, -1], ranked[:, -min(2, len(source))], chosen
-                mutual[rows] = best[rows] - np.take_along_axis(cover, chosen, axis=0)
-                covered[self.source_rows.offsets[h] : self.source_rows.offsets[h + 1]] = cover
+        for h, rows, source in self._pairs():
+            by_layer = self.words[rows].transpose(1, 0, 2) @ source.transpose(1, 2, 0)
+            cosine = by_layer.transpose(1, 2, 0)  # [target, source, 2]
+            ranked, chosen, cover = np.sort(cosine, axis=1), cosine.argmax(axis=1), cosine.max(axis=0)
+            best[rows], second[rows], place[rows] = ranked[:, -1], ranked[:, -min(2, len(source))], chosen
+            mutual[rows] = best[rows] - np.take_along_axis(cover, chosen, axis=0)
+            covered[self.source_rows.offsets[h] : self.source_rows.offsets[h + 1]] = cover
         return {"best": best, "margin": best - second, "mutual": mutual, "place": place, "covered": covered}
+
+    @cached_property
+    def links(self) -> np.ndarray:
+        """The position of each word's nearest source word at the middle layer; 0 where the source is empty."""
+        return self.matches["place"][:, 0].astype(np.int64)
+
+    @cached_property
+    def soft(self) -> SoftAlignment:
+        """At the middle layer."""
+        found = SoftAlignment(np.zeros_like(self.words[:, 0]), *np.zeros((2, len(self.words))))
+        for _, rows, source in self._pairs():
+            strength = np.exp(_SHARPNESS * (self.words[rows, 0] @ source[:, 0].T))
+            forward, back = strength / strength.sum(axis=1, keepdims=True), strength / strength.sum(axis=0)
+            found.partner[rows] = forward @ source[:, 0]
+            found.entropy[rows] = -(forward * np.log(forward)).sum(axis=1)
+            found.round_trip[rows] = (forward * back).sum(axis=1)
+        return found
+
+    def in_context(self) -> np.ndarray:
+        """What the tagger reads: the word, its soft partner, their product, and its neighbours at half the scale."""
+        scale, target = self.words.shape[2] ** 0.5, self.chunk.target
+        word, partner = self.words[:, 0] * scale, self.soft.partner * scale
+        return np.hstack([word, partner, word * partner, target.previous(word / 2, 0), target.following(word / 2, 0)])
 
     def design(self, level: str) -> np.ndarray:
         """What the linear maps read, scaled so that a column's variance is about 1."""
@@ -73,7 +107,7 @@ class Embedded:
             parts = [v[:, 0], v[:, 1], u[:, 0], u[:, 1], np.abs(u - v).reshape(len(u), -1)]
         else:
             chunk = self.chunk
-            place = chunk.source.starts[chunk.word_list] + self.matches["place"][:, 0].astype(np.int64)
+            place = chunk.source.starts[chunk.word_list] + self.links
             partners = np.pad(self.source_words[:, 0], ((0, 1), (0, 0)))
             partner = partners[np.where(chunk.source.lengths[chunk.word_list] > 0, place, -1)]
             parts = [self.words[:, 0], self.words[:, 1], np.abs(self.words[:, 0] - partner)]

@@ -1,4 +1,5 @@
 import pytest
+from safetensors.numpy import load_file
 
 import cemt
 from tests.features.definitions import monolingual, neural, world
@@ -18,7 +19,9 @@ def world_run(toy, tmp_path_factory):
     (folder / "lm.arpa").write_text(monolingual.ARPA)
     for part in neural.tiny_bert():
         part.save_pretrained(folder / "bert")
-    return train_on_world(toy, folder, f"features.arpa={folder / 'lm.arpa'}", f"features.encoder={folder / 'bert'}")
+    train_on_world(toy, folder, f"features.arpa={folder / 'lm.arpa'}", f"features.encoder={folder / 'bert'}")
+    neural.LEARNED.update(load_file(folder / "model" / "resources.safetensors"))
+    return folder
 
 
 @pytest.fixture(scope="session")

@@ -6,6 +6,7 @@ import random
 import pytest
 
 import cemt
+from tests.features.definitions.neural import tiny_bert
 
 
 def learned(folder):
@@ -35,13 +36,16 @@ def test_the_seed_decides_the_weights(toy, toy_run, tmp_path):
     assert learned(tmp_path)[1]["weights.safetensors"] != learned(toy_run)[1]["weights.safetensors"]
 
 
-@pytest.mark.parametrize("sentence", ["werg", "nist"])
-def test_a_sources_references_reach_none_of_its_own_features(toy, tmp_path, sentence):
+@pytest.mark.parametrize("setting", ["sentence=werg", "sentence=nist", "features.encoder={}"])
+def test_a_sources_references_reach_none_of_its_own_features(toy, tmp_path, setting):
+    for part in tiny_bert():
+        part.save_pretrained(tmp_path / "bert")
+
     def features(name, references):
         records = toy.records("train")
         records[1] = records[0] | {"id": "again", "source": records[0]["source"].upper()}
         records[0]["references"] = references or records[0]["references"]
-        settings = [f"sentence={sentence}", "model=raw", "extraction.export=true"]
+        settings = [setting.format(tmp_path / "bert"), "model=raw", "extraction.export=true"]
         cemt.train([*toy.write(tmp_path / name, train=records, test=None), *settings], output=tmp_path / name)
         own, others = [], []
         for level in ("sentence", "word"):

@@ -11,6 +11,7 @@ from tests.features.definitions.world import PAIRS, STRAYS, TRAIN, mean
 
 WIDTH = 12
 LAYERS = {"middle": 2, "last": 3}
+LEARNED = {}  # the arrays of the run under test: a network's weights have no closed form
 
 
 @cache
@@ -70,8 +71,41 @@ def maps(level):
     return probe, np.linalg.svd(np.cov(np.transpose(rows), aweights=weights))[2]
 
 
+def softmax(values):
+    return np.exp(values) / np.exp(values).sum()
+
+
+def aligned(h):
+    source, target = vectors(h.record["source"]), vectors(h.given["text"])
+    fs, es = source["middle"][0], target["middle"][0]
+    links, last_links = ([np.argmax([e @ f for f in source[k][0]] or [0]) for e in target[k][0]] for k in LAYERS)
+    covered = {i: max((e @ f for e in es), default=0) for i, f in enumerate(fs)}
+    forward = [softmax([20 * e @ f for f in fs]) for e in es]
+    back = [softmax([20 * e @ f for e in es]) for f in fs]
+    padded, tagged = [np.zeros(WIDTH), *es, np.zeros(WIDTH)], []
+    for j, e in enumerate(es):
+        partner = sum((p * f for p, f in zip(forward[j], fs, strict=True)), np.zeros(WIDTH))
+        row = np.concatenate([e, partner, e * partner * WIDTH**0.5, padded[j] / 2, padded[j + 2] / 2]) * WIDTH**0.5
+        hidden = (LEARNED["tagger.hidden"] @ row + LEARNED["tagger.hidden_bias"]).clip(0)
+        tagged.append(LEARNED["tagger.output"] @ hidden + LEARNED["tagger.output_bias"][0])
+    steps = np.diff([-1, *links, len(fs)])
+    return {
+        "encoder_step_in": steps[:-1],
+        "encoder_step_out": steps[1:],
+        "encoder_lead": [((i + 0.5) / len(fs) if fs else 0) - (j + 0.5) / len(es) for j, i in enumerate(links)],
+        "encoder_crossings": [mean([(i - k) * (j - n) < 0 for n, k in enumerate(links)]) for j, i in enumerate(links)],
+        "encoder_sharing": [links.count(i) for i in links],
+        "encoder_recall_before": [covered.get(i - 1, 1) for i in links],
+        "encoder_recall_after": [covered.get(i + 1, 1) for i in links],
+        "encoder_entropy": [-sum(p * np.log(p) for p in its) for its in forward],
+        "encoder_round_trip": [sum(p * back[i][j] for i, p in enumerate(its)) for j, its in enumerate(forward)],
+        "encoder_steady": [i == k for i, k in zip(links, last_links, strict=True)],
+        "encoder_tagger": tagged,
+    }
+
+
 def encoder(h):
-    values = {}
+    values = aligned(h)
     for layer in LAYERS:
         (fs, source), (es, target) = vectors(h.record["source"])[layer], vectors(h.given["text"])[layer]
         ranked = [sorted((e @ f for f in fs), reverse=True) or [0] for e in es]

@@ -1,0 +1,83 @@
+"""Word order and coverage, from the source word that an encoder links each word to."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from cemt.corpus.keys import Index, combine
+from cemt.corpus.rows import ratio
+from cemt.features.encoder import embedded
+from cemt.features.family import Family
+from cemt.features.feature import Context
+
+family = Family("encoder", "BI ST", needs="encoder")
+
+
+def _links(c: Context) -> np.ndarray:
+    return embedded(c).links
+
+
+def _source_length(c: Context) -> np.ndarray:
+    return c.source.lengths[c.chunk.word_list]
+
+
+def _step_in(c: Context) -> np.ndarray:
+    return _links(c) - c.target.previous(_links(c), -1)
+
+
+def _step_out(c: Context) -> np.ndarray:
+    following = c.target.following(_links(c), -1)
+    return np.where(following < 0, _source_length(c), following) - _links(c)
+
+
+def _lead(c: Context) -> np.ndarray:
+    in_target = (c.target.position + 0.5) / c.target.spread(c.target.lengths)
+    return ratio(_links(c) + 0.5, _source_length(c)) - in_target
+
+
+def _crossings(c: Context) -> np.ndarray:
+    def count(links: np.ndarray) -> np.ndarray:
+        crossed = np.tril(links[:, None] < links)
+        return crossed.sum(axis=0) + crossed.sum(axis=1)
+
+    return np.concatenate([*map(count, c.target.split(_links(c)))]) / c.target.spread(c.target.lengths)
+
+
+def _sharing(c: Context) -> np.ndarray:
+    index = Index(combine(c.target.owner, _links(c)))
+    return index.count()[index.codes]
+
+
+def _recall_beside(c: Context, step: int) -> np.ndarray:
+    place, starts = _links(c) + step, c.target.spread(embedded(c).source_rows.starts)
+    rows = np.where((place >= 0) & (place < _source_length(c)), starts + place, -1)
+    return np.append(embedded(c).matches["covered"][:, 0], 1)[rows]
+
+
+def _declare(name: str, description: str, formula: Callable[[Context], np.ndarray], statistic: str = "mean") -> None:
+    family.summarize(family.word(f"encoder_{name}", description, formula), statistic)
+
+
+_declare("step_in", "Position of its encoder link less that of the last word's", _step_in, "std")
+_declare("step_out", "Position of the next word's encoder link less that of its own", _step_out, "std")
+_declare("lead", "Relative position of its encoder link less its own", _lead, "std")
+_declare("crossings", "Share of the words whose encoder link crosses its own", _crossings)
+_declare("sharing", "Words with the same encoder link", _sharing)
+for side, step in (("before", -1), ("after", 1)):
+    _declare(
+        f"recall_{side}",
+        f"Cosine of the source word {side} its encoder link and that one's nearest word; 1 if there is none",
+        partial(_recall_beside, step=step),
+    )
+_declare("entropy", "Entropy of its soft alignment", lambda c: embedded(c).soft.entropy)
+_declare(
+    "round_trip",
+    "Probability that soft alignment to the source and back returns to it",
+    lambda c: embedded(c).soft.round_trip,
+)
+_declare(
+    "steady",
+    "Both layers of the encoder give it the same nearest source word",
+    lambda c: embedded(c).matches["place"][:, 1] == _links(c),
+)
