@@ -1,5 +1,7 @@
 """Convolutions along the word features, which predict the words and the sentence together."""
 
+from fnmatch import fnmatchcase
+
 import torch
 from torch import Tensor, nn
 
@@ -16,6 +18,7 @@ class Sequence(Network):
     """`embedding` is the width of a learned vector for each word and category.
 
     It is 0 by default: told which word it sees, a network can read that word's labels back from its cross-fitted prior.
+    `ignore` has patterns of word features that the model is not shown, such as those priors.
     """
 
     joint = True
@@ -27,17 +30,22 @@ class Sequence(Network):
         dropout: float = 0.2,
         learning_rate: float = 3e-3,
         weight_decay: float = 0.1,
+        ignore: list[str] | None = None,
     ) -> None:
         if hidden < 1 or min(embedding, weight_decay) < 0 or not 0 <= dropout < 1 or learning_rate <= 0:
             raise InputError(
                 "a sequence model needs hidden >= 1, 0 <= dropout < 1, learning_rate > 0, and no negative setting"
             )
-        self.hidden, self.embedding, self.dropout = hidden, embedding, dropout
+        self.hidden, self.embedding, self.dropout, self.ignore = hidden, embedding, dropout, ignore or []
         self.learning_rate, self.weight_decay = learning_rate, weight_decay
         self.least_for_word = 10 if embedding else None
 
+    def word_columns(self) -> list[int]:
+        names = self.task.columns["word"]
+        return [n for n, name in enumerate(names) if not any(fnmatchcase(name, its) for its in self.ignore)]
+
     def build(self) -> nn.Module:
-        if not (self.task.width("word") and self.task.width("sentence")):
+        if not ((self.word_columns() or self.embedding) and self.task.width("word") and self.task.width("sentence")):
             raise InputError(
                 "the sequence model reads word and sentence features, and the selection leaves one kind out"
             )
@@ -71,7 +79,8 @@ class _Tagger(nn.Module):
         self.embeddings = nn.ModuleList(nn.Embedding(size, model.embedding) for size in sizes)
         for parameter in self.embeddings.parameters():
             nn.init.normal_(parameter, std=0.05)
-        self.read_word = nn.Linear(task.width("word") + len(sizes) * model.embedding, 2 * hidden)
+        self.columns = nn.Buffer(torch.tensor(model.word_columns(), dtype=torch.int64), persistent=False)
+        self.read_word = nn.Linear(len(self.columns) + len(sizes) * model.embedding, 2 * hidden)
         self.read_sentence = nn.Linear(task.width("sentence"), hidden)
         self.near, self.far = nn.Linear(6 * hidden, hidden), nn.Linear(3 * hidden, hidden)
         self.whole = nn.Linear(2 * hidden, hidden)
@@ -80,7 +89,8 @@ class _Tagger(nn.Module):
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         each, ids = _Hypotheses(batch), [batch.words, *batch.categories.T]
-        inputs = torch.cat([batch.word, *(embed(ids[n]) for n, embed in enumerate(self.embeddings))], dim=1)
+        shown = batch.word if len(self.columns) == batch.word.shape[1] else batch.word.index_select(1, self.columns)
+        inputs = torch.cat([shown, *(embed(ids[n]) for n, embed in enumerate(self.embeddings))], dim=1)
         local = self.read_word(drop(inputs, _WORD_FEATURE_DROPOUT, self.training)).relu()  # [W, 2 hidden]
         near = self.near(each.window(local, 1)).relu()
         far = (self.far(each.window(near, 2)) + self.whole(each.mean(local)).index_select(0, each.owner)).relu()

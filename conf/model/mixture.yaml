@@ -9,6 +9,7 @@ _target_: cemt.models.ensemble.Ensemble
 members:
   embedded:
     embedding: 16
+    ignore: ["*_prior"] # it learns about words for itself, and so errs in other places than the rest
 seeds:
   sequence: 2
   embedded: 1

@@ -52,6 +52,13 @@ def test_the_regression_head_predicts_the_value(planted, model):
     assert (team.predict(test)["sentence"] - test.sentence_value).square().mean() < 0.4 * test.sentence_value.var()
 
 
+def test_a_sequence_model_is_not_shown_what_it_ignores(planted):
+    team, _ = fitted("model=sequence model.ignore=[sig*]", planted.task(word="nll"), planted(0), planted(1), 1)
+    test = planted(2)
+    changed = [team.predict(replace(test, word=test.word + 9 * torch.eye(6)[n]))["word"] for n in range(2)]
+    assert [torch.equal(its, team.predict(test)["word"]) for its in changed] == [False, True]
+
+
 def test_only_hidden_units_learn_a_product(planted):
     def crossed(seed):
         batch = planted(seed, 800)
