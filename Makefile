@@ -17,7 +17,7 @@ test: $(VENV)/.all
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
 	$(BIN)/mypy
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 # ARGS are Hydra overrides, such as ARGS="data=wmt22".
 paper: $(VENV)/.core

@@ -18,13 +18,15 @@ def fit_tagger(vectors: np.ndarray, correct: np.ndarray, weights: np.ndarray, ro
     import torch
     from torch import nn
 
+    from cemt.threads import limit_threads
+
     size = max(16, math.ceil(len(rows) / _STEPS_AN_EPOCH))
     rng, shares = np.random.default_rng(seed), weights / (weights[rows].mean() if len(rows) else 1)
     orders = [rng.permutation(rows) for _ in range(_EPOCHS)]
     batches = [order[start : start + size] for order in orders for start in range(0, len(rows), size)]
     x, y, w = torch.from_numpy(vectors), torch.from_numpy(correct).float(), torch.from_numpy(shares).float()
     centre = x[orders[0][:10_000]].float().mean(0).nan_to_num()
-    with torch.random.fork_rng(devices=[]), torch.enable_grad():
+    with limit_threads(1), torch.random.fork_rng(devices=[]), torch.enable_grad():
         torch.default_generator.manual_seed(seed)
         hidden, output = nn.Linear(vectors.shape[1], _HIDDEN), nn.Linear(_HIDDEN, 1)
         network = nn.Sequential(hidden, nn.ReLU(), nn.Dropout(_DROPOUT), output, nn.Flatten(0))

@@ -3,20 +3,18 @@
 import logging
 import tempfile
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
-
-import torch
-from threadpoolctl import threadpool_limits
 
 from cemt.datasets.extraction import extract
 from cemt.errors import InputError
 from cemt.estimator.estimator import Estimator
 from cemt.files import StrPath
 from cemt.metrics.outcomes import save_outcomes
+from cemt.threads import limit_threads
 from cemt.training.board import Board
 from cemt.training.config import Config, resolve
 from cemt.training.export import export_holdout, export_matrices
@@ -45,17 +43,6 @@ def train(config: Sequence[str] | Mapping[str, Any] | None = None, output: StrPa
     return estimator
 
 
-@contextmanager
-def _threads(count: int) -> Iterator[None]:
-    before = torch.get_num_threads()
-    torch.set_num_threads(count)
-    try:
-        with threadpool_limits(count, "blas"):
-            yield
-    finally:
-        torch.set_num_threads(before)
-
-
 def run(config: Config, folder: Path, overrides: Sequence[str]) -> Estimator | None:
     """One job. It returns None if it was only to fill the cache with one part of the shards."""
     config = replace(config, trainer=replace(config.trainer, device=device_for(config.trainer.device)))
@@ -76,7 +63,7 @@ def run(config: Config, folder: Path, overrides: Sequence[str]) -> Estimator | N
         if part is not None:
             return None
 
-        with _threads(config.trainer.threads), closing(Board(folder)) as board:
+        with limit_threads(config.trainer.threads), closing(Board(folder)) as board:
 
             def report(name: str, epoch: int, figures: Mapping[str, float]) -> None:
                 board.add_epoch(name, epoch, figures)
