@@ -5,8 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from cemt.corpus.keys import Index, combine
-from cemt.corpus.rows import ratio
+from cemt.features import order
 from cemt.features.encoder import embedded
 from cemt.features.family import Family
 from cemt.features.feature import Context
@@ -22,18 +21,9 @@ def _source_length(c: Context) -> np.ndarray:
     return c.source.lengths[c.chunk.word_list]
 
 
-def _step_in(c: Context) -> np.ndarray:
-    return _links(c) - c.target.previous(_links(c), -1)
-
-
 def _step_out(c: Context) -> np.ndarray:
     following = c.target.following(_links(c), -1)
     return np.where(following < 0, _source_length(c), following) - _links(c)
-
-
-def _lead(c: Context) -> np.ndarray:
-    in_target = (c.target.position + 0.5) / c.target.spread(c.target.lengths)
-    return ratio(_links(c) + 0.5, _source_length(c)) - in_target
 
 
 def _crossings(c: Context) -> np.ndarray:
@@ -42,11 +32,6 @@ def _crossings(c: Context) -> np.ndarray:
         return crossed.sum(axis=0) + crossed.sum(axis=1)
 
     return np.concatenate([*map(count, c.target.split(_links(c)))]) / c.target.spread(c.target.lengths)
-
-
-def _sharing(c: Context) -> np.ndarray:
-    index = Index(combine(c.target.owner, _links(c)))
-    return index.count()[index.codes]
 
 
 def _recall_beside(c: Context, step: int) -> np.ndarray:
@@ -59,11 +44,13 @@ def _declare(name: str, description: str, formula: Callable[[Context], np.ndarra
     family.summarize(family.word(f"encoder_{name}", description, formula), statistic)
 
 
-_declare("step_in", "Position of its encoder link less that of the last word's", _step_in, "std")
+_declare(
+    "step_in", "Position of its encoder link less that of the last word's", lambda c: order.step_in(c, _links(c)), "std"
+)
 _declare("step_out", "Position of the next word's encoder link less that of its own", _step_out, "std")
-_declare("lead", "Relative position of its encoder link less its own", _lead, "std")
+_declare("lead", "Relative position of its encoder link less its own", lambda c: order.lead(c, _links(c)), "std")
 _declare("crossings", "Share of the words whose encoder link crosses its own", _crossings)
-_declare("sharing", "Words with the same encoder link", _sharing)
+_declare("sharing", "Words with the same encoder link", lambda c: order.sharing(c, _links(c)))
 for side, step in (("before", -1), ("after", 1)):
     _declare(
         f"recall_{side}",

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from cemt.corpus.keys import Index, combine
 from cemt.corpus.rows import ratio
+from cemt.features import order
 from cemt.features.family import Family
 from cemt.features.feature import Context
 from cemt.features.links import FLOOR, lexicon, model1_links
@@ -83,32 +83,24 @@ family.tell_words(lengths, explained, covered)
 # The alignment that Model 1 suggests
 
 
-def _step(c: Context) -> np.ndarray:
-    return model1_links(c) - c.target.previous(model1_links(c), -1)
-
-
-def _off_diagonal(c: Context) -> np.ndarray:
-    in_source = ratio(model1_links(c) + 0.5, c.source.lengths[c.chunk.word_list])
-    return np.abs(in_source - (c.target.position + 0.5) / c.target.spread(c.target.lengths))
-
-
-def _fertility(c: Context) -> np.ndarray:
-    index = Index(combine(c.target.owner, model1_links(c)))
-    return index.count()[index.codes]
-
-
 family.sentence(
     "monotonicity",
     "Share of the words whose Model 1 link lies no earlier than the last word's",
-    lambda c: c.target.mean(_step(c) >= 0),
+    lambda c: c.target.mean(order.step_in(c, model1_links(c)) >= 0),
 )
 jump = family.word(
-    "link_jump", "Distance of its Model 1 link from the position after the last word's", lambda c: np.abs(_step(c) - 1)
+    "link_jump",
+    "Distance of its Model 1 link from the position after the last word's",
+    lambda c: np.abs(order.step_in(c, model1_links(c)) - 1),
 )
 diagonal = family.word(
-    "link_offset", "Difference between its relative position and that of its Model 1 link", _off_diagonal
+    "link_offset",
+    "Difference between its relative position and that of its Model 1 link",
+    lambda c: np.abs(order.lead(c, model1_links(c))),
 )
-fertility = family.word("link_sharing", "Words that Model 1 links to the same source word", _fertility)
+fertility = family.word(
+    "link_sharing", "Words that Model 1 links to the same source word", lambda c: order.sharing(c, model1_links(c))
+)
 family.summarize(jump, "mean", "max")
 family.summarize(diagonal, "mean")
 family.summarize(fertility, "max")
