@@ -40,23 +40,33 @@ def load(name: str, commit: str | None) -> Pretrained:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
-        return _open(name, commit, download=False)
+        return _open(_downloaded(name, commit) if commit else name, local_files_only=True)
     except (OSError, ValueError) as error:
         if commit is None:
             raise InputError(f"cannot load the encoder {name}: {_cause(error)}") from None
     logger.info(f"downloading the encoder {name}; this is needed only once")
     enable_progress_bars()
     try:
-        return _open(name, commit, download=True)
+        return _open(name, revision=commit)
     except (OSError, ValueError) as error:
         raise _unavailable(name, commit, error) from None
 
 
-def _open(name: str, commit: str | None, download: bool) -> Pretrained:
+def _downloaded(name: str, commit: str) -> str:
+    """The folder of its files. Given the name, the hub's client makes a request even with `local_files_only`."""
+    from huggingface_hub import try_to_load_from_cache
+
+    config = try_to_load_from_cache(name, "config.json", revision=commit)
+    if not isinstance(config, str):
+        raise FileNotFoundError(name)
+    return str(Path(config).parent)
+
+
+def _open(name: str, **options: Any) -> Pretrained:
     import torch
     import transformers
 
-    options = {"revision": commit or "main", "local_files_only": not download, "trust_remote_code": False}
+    options["trust_remote_code"] = False
     model, report = transformers.AutoModel.from_pretrained(
         name, dtype=torch.float32, output_loading_info=True, **options
     )

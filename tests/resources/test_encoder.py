@@ -1,5 +1,10 @@
 import json
+import os
 import shutil
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import huggingface_hub.constants
@@ -106,6 +111,24 @@ def test_a_revision_keeps_its_weights_when_the_branch_moves(hub):
     assert torch.equal(pinned.vectors(["a"])[0].states, tiny.vectors(["a"])[0].states)
     with pytest.raises(InputError, match="has other weights"):
         Encoder("some/encoder", tiny.checksum).vectors(["a"])
+
+
+def test_once_it_is_downloaded_the_hub_is_asked_nothing(hub, tmp_path):
+    asked = []
+
+    class Hub(BaseHTTPRequestHandler):
+        def log_request(self, *_):
+            asked.append(self.path)
+
+    with HTTPServer(("127.0.0.1", 0), Hub) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        settings = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
+        settings |= {"HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path), "no_proxy": "127.0.0.1"}
+        settings["HF_ENDPOINT"] = f"http://127.0.0.1:{server.server_port}"
+        code = f"from cemt.resources.encoder import Encoder; Encoder('some/encoder', revision='{OLD}').vectors(['a'])"
+        subprocess.run([sys.executable, "-c", code], env=settings, check=True)
+        server.shutdown()
+    assert asked == []
 
 
 def test_offline_the_error_says_what_to_fetch(hub):
