@@ -11,10 +11,11 @@ from cemt.estimator.folder import READY_MADE
 from experiments.multilingual import curve, data, measures, training
 
 _Report = Iterator[tuple[str, measures.Figures]]
+_SPLITS = {"train": 1, "dev": 0.4}  # and how much of each is taken; dev is scored after every epoch
 
 
 def _rows(args: argparse.Namespace) -> Iterator[list[cemt.Segment]]:
-    return (list(data.sample(data.rows(args.data, split), args.share)) for split in ("train", "dev"))
+    return (list(data.sample(data.rows(args.data, split), args.share * part)) for split, part in _SPLITS.items())
 
 
 def train(args: argparse.Namespace) -> _Report:
@@ -41,9 +42,20 @@ def labels(args: argparse.Namespace) -> _Report:
         training.ship(training.train(rows, dev, None, ["model=bilingual", *args.overrides]), rows, dev, start)
     for pair in curve.PAIRS:
         own, test = (list(data.read(mlqe_pe, args.data, split, [pair])) for split in ("train", "test"))
+        own.sort(key=data.draw)
+        splits = {"held out": own[-curve.HELD_OUT :], "test": test}
         for size in curve.SIZES:
-            for name, figures in curve.point(str(start), own, test, size).items():
+            for name, figures in curve.point(str(start), own[:size], splits, ["model=bilingual"]).items():
                 yield f"{pair}, {size} labels, {name}", figures
+
+
+def adapt(args: argparse.Namespace) -> _Report:
+    """Half of each unseen pair's 1,000 rows are a team's labels, and the other half is measured."""
+    for pair in mlqe_test21.PAIRS:
+        rows = sorted(data.above_average(list(data.read(mlqe_test21, args.data, "test", [pair]))), key=data.draw)
+        half, settings = len(rows) // 2, [training.AUXILIARY, *args.overrides]
+        for name, figures in curve.point(args.model, rows[:half], {"other half": rows[half:]}, settings).items():
+            yield f"{pair}, {name}", figures
 
 
 def preset(args: argparse.Namespace) -> _Report:
@@ -58,13 +70,13 @@ def preset(args: argparse.Namespace) -> _Report:
 
 
 def main() -> None:
-    tasks = {task.__name__: task for task in (train, measure, labels, preset)}
+    tasks = {task.__name__: task for task in (train, measure, labels, adapt, preset)}
     parser = argparse.ArgumentParser(prog="python -m experiments.multilingual", description=__doc__)
     parser.add_argument("task", choices=tasks)
     parser.add_argument("overrides", nargs="*", help="for cemt train")
     parser.add_argument("--data", type=Path, help="a folder with mlqe-pe and mqm-ted (default: download them)")
-    parser.add_argument("--share", type=float, default=0.4, help="of the rows to learn from")
-    parser.add_argument("--model", default="multilingual", help="the one to measure")
+    parser.add_argument("--share", type=float, default=1.0, help="of the rows to learn from")
+    parser.add_argument("--model", default="multilingual", help="the one to measure or adapt")
     parser.add_argument("--runs", type=Path, default=Path("runs/multilingual"), help="the folder for the runs")
     args = parser.parse_intermixed_args()
     logging.basicConfig(level=logging.INFO, format="%(message)s")

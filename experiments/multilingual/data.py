@@ -2,10 +2,11 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import permutations
 from pathlib import Path
+from statistics import fmean
 from types import ModuleType
 from typing import Literal
 
@@ -23,6 +24,7 @@ PLANTED = {  # how often each kind is drawn, among those that a pair has a place
     **{"wrong_phrase": 1, "exchange": 2, "omission": 2.5, "addition": 1.5, "placeholder": 10, "unrelated": 0.8},
     **{"repetition": 0.5, "untranslated": 0.6, "fragment": 0.3},
 }
+SHARES = {"planted": 0.2, "critical": 0.15, "mqm": 0.5, "copies": 0.2}  # that are learned from; of the others, all
 _PLACEHOLDERS = ("{0}", "{1}", "{name}", "{count}", "%s", "%d", "%1$s")
 _COPIED = 0.03  # of the rated rows
 _LANGUAGE_PAIRS = 24  # drawn for each paragraph of strings.txt
@@ -55,11 +57,11 @@ def draw(row: Segment) -> float:
 
 
 def sample(rows: Iterable[Segment], share: float) -> Iterator[Segment]:
-    """This share of the rows with a DA and of the strings, and a third as much of the rest. Twins stay together."""
+    """This share of what `SHARES` takes of each set. Twins stay together."""
     taken = True
     for row in rows:
         if not row.meta:
-            taken = draw(row) < (share if row.dataset in (*mlqe_pe.PAIRS, "strings") else share / 3)
+            taken = draw(row) < share * SHARES.get(row.dataset or "", 1)
         if taken:
             yield row
 
@@ -92,6 +94,15 @@ def _labelled(segment: Segment, dataset: str, kept: bool) -> Segment:
 def assessed(root: Path | None, split: str) -> Iterator[Segment]:
     """MLQE-PE's seven pairs, each as a data set of its name."""
     return (replace(row, dataset=pair) for pair in mlqe_pe.PAIRS for row in read(mlqe_pe, root, split, [pair]))
+
+
+def above_average(rows: Sequence[Segment]) -> Iterator[Segment]:
+    """For ratings without a raw DA: a row counts as kept if its DA is above the mean of these."""
+    scores = [row.hypotheses[0].quality or {} for row in rows]
+    mean = fmean(quality["da"] for quality in scores)
+    for row, quality in zip(rows, scores, strict=True):
+        kept = float(quality["da"] > mean)
+        yield replace(row, hypotheses=[replace(row.hypotheses[0], quality={**quality, "kept": kept})])
 
 
 def _critical(root: Path | None, split: str) -> Iterator[Segment]:

@@ -13,11 +13,12 @@ from cemt.estimator import folder
 from cemt.estimator.drift import Norms
 from experiments.multilingual.data import is_rated
 
+AUXILIARY = "sentence.auxiliary=[da,da_raw,hter,mqm]"
 OVERRIDES = (
     *("preset=multilingual", "features.exclude=['*']", "detector=surface"),
-    *("sentence=kept", "sentence.auxiliary=[da,da_raw,hter,mqm]"),
+    *("sentence=kept", AUXILIARY),
     *("word=given", "word.partial=true", "source_word=given", "source_word.partial=true"),
-    *("trainer.batch_size=32", "trainer.epochs=3", "trainer.resamples=0"),
+    *("trainer.batch_size=32", "trainer.epochs=2", "trainer.resamples=0"),
 )
 PRESET = ("preset=multilingual", "sentence=given", "sentence.name=da", "sentence.auxiliary=[hter,da_raw]", "word=given")
 

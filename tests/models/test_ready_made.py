@@ -61,7 +61,7 @@ def test_the_readme_shows_what_it_gives(model):
 
 
 def test_a_serious_error_scores_below_its_sound_twin(model):
-    assert measures.twins(model, list(measures.minimal_pairs("minimal_pairs_dev.tsv")))["all"] > 0.85
+    assert measures.twins(model, list(measures.minimal_pairs("minimal_pairs_dev.tsv")))["all"] > 0.9
 
 
 @pytest.mark.parametrize(
