@@ -21,6 +21,7 @@ _HOMES = {
     "ScoredHypothesis": "estimator.results",
     "ScoredWord": "estimator.results",
     "Segment": "corpus.records",
+    "Span": "corpus.findings",
     "Verdict": "decisions.verdicts",
     "align": "labels.alignment",
     "Triage": "decisions.verdicts",
@@ -37,7 +38,7 @@ _HOMES = {
     "write_report": "reports.page",
     "write_verdicts": "decisions.verdict_files",
 }
-_PACKAGES = ("checks", "datasets", "features", "labels", "metrics", "models", "nn", "resources")
+_PACKAGES = ("checks", "datasets", "features", "labels", "metrics", "models", "nn", "resources", "translate")
 __all__ = list(_HOMES)
 
 

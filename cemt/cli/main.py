@@ -23,9 +23,13 @@ VERBS = {
     "train": "train a model, or a sweep of them, from Hydra overrides",
     "score": "give each sentence and word its probability of being correct",
     "evaluate": "measure a model against references or human labels",
+    "compare": "compare models, outside scores and baselines on one test set",
+    "sample": "draw the segments to mark, and say what that many marks can prove",
     "calibrate": "adapt a model's probabilities to a new domain",
     "threshold": "find the cut that guarantees a precision, and store it in the model",
+    "audit": "say from marks on accepted segments whether the guarantee still stands",
     "check": "find wrong numbers, broken placeholders and the like, with no model",
+    "judge": "ask an LLM for each translation's errors",
     "triage": "mark each segment accept or review",
     "report": "write an offline review page",
     "serve": "score and triage over HTTP",
@@ -35,6 +39,7 @@ VERBS = {
     "translate": "make records with a Hugging Face model",
     "features": "list the features",
     "summarize": "turn a sweep into a table and ROC curves",
+    "cache": "show or clear the cache",
     "completion": "print the script that makes Tab complete cemt's commands",
 }
 

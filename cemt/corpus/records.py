@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple, cast
 import msgspec
 import xxhash
 
+from cemt.corpus.findings import Span
 from cemt.corpus.limits import MAX_LIST_READ, MAX_MARKS, too_many_hypotheses, unreadable
 from cemt.errors import InputError
 
@@ -52,6 +53,7 @@ class Hypothesis(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True)
     source_tags: list[Literal["OK", "BAD"]] | None = None  # BAD for a source word that is mistranslated or left out
     codes: list[Code] | None = None
     finish_reason: str | None = None  # as a chat API gives it: "length" if the system was cut off
+    errors: list[Span] | None = None  # as a rater marked them; empty if there is none, and None if nobody looked
 
 
 class Segment(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True, kw_only=True, dict=True):
@@ -120,13 +122,25 @@ def validate(segment: Segment) -> Segment:
     for hypothesis in segment.hypotheses:
         if not isinstance(hypothesis, Hypothesis):
             raise fault(segment, f"hypotheses must be Hypothesis records, not {type(hypothesis).__name__}")
-        if cause := _numbers_fault(hypothesis):
+        if cause := _numbers_fault(hypothesis) or _errors_fault(segment.source or "", hypothesis):
             raise fault(segment, cause)
     spelt = ["".join(h.pieces) for h in segment.hypotheses if h.pieces]
     for text in (segment.source or "", *segment.references, *(h.text for h in segment.hypotheses), *spelt):
         if len(text) > MAX_MARKS and (cause := unreadable(text)):
             raise fault(segment, cause)
     return segment
+
+
+def _errors_fault(source: str, h: Hypothesis) -> str | None:
+    for error in h.errors or ():
+        length = len(source if error.side == "source" else h.text)
+        if not 0 <= error.start <= error.end <= length:
+            return (
+                f"an error at {error.start} to {error.end} is outside the {length} characters of the {error.side}"
+            )
+        if error.severity not in ("minor", "major"):
+            return "each error needs a severity, minor or major"
+    return None
 
 
 def _numbers_fault(h: Hypothesis) -> str | None:

@@ -3,25 +3,17 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-import msgspec
-
 from cemt.checks.text.markup import placeholder_spans
+from cemt.corpus.findings import Side, Span
 from cemt.estimator.manifest import TrainedLevel
 from cemt.estimator.results import ScoredWord
 
 DOUBTFUL_BELOW = 0.5  # a marked word is more likely wrong than right
 
 
-class Span(msgspec.Struct, omit_defaults=True):
-    """A run of marked words."""
-
-    text: str
-    start: int  # in characters of the translation or, for omitted words, of the source
-    end: int
-    confidence: float | None = None  # of its least confident word
-
-
-def doubtful_spans(text: str, words: Sequence[ScoredWord] | None, level: TrainedLevel | None) -> list[Span]:
+def doubtful_spans(
+    text: str, words: Sequence[ScoredWord] | None, level: TrainedLevel | None, side: Side = "translation"
+) -> list[Span]:
     """Each run of `words` that the level's model doubts. A placeholder or tag is no word: the checks compare those."""
     if not words or level is None:
         return []
@@ -36,7 +28,7 @@ def doubtful_spans(text: str, words: Sequence[ScoredWord] | None, level: Trained
         if doubted:
             run = list(group)
             start, end = run[0].start, run[-1].end
-            spans.append(Span(text[start:end], start, end, min(run, key=_value).confidence))
+            spans.append(Span(start, end, side, text=text[start:end], confidence=min(run, key=_value).confidence))
     return spans
 
 

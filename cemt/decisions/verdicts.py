@@ -7,9 +7,10 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 
 from cemt.checks import Checker, Finding
+from cemt.corpus.findings import Span
 from cemt.corpus.records import Segment
 from cemt.decisions.acceptance import acceptance
-from cemt.decisions.doubts import Span, doubtful_spans
+from cemt.decisions.doubts import doubtful_spans
 from cemt.decisions.rule import objections
 from cemt.decisions.tally import Tally, volume_of
 from cemt.errors import InputError
@@ -84,7 +85,7 @@ def assess(estimator: Estimator, segments: Iterable[Segment], checker: Checker, 
                 first,
                 objections(segment, first, checker),
                 doubtful_spans(first.text, first.words, levels.get("word")),
-                doubtful_spans(segment.source or "", first.source_words, levels.get("source_word")),
+                doubtful_spans(segment.source or "", first.source_words, levels.get("source_word"), "source"),
             )
 
 

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 
 from cemt.checks.text.markup import placeholder_spans
 from cemt.corpus.chunk import Chunk, runs
+from cemt.corpus.findings import Span
 from cemt.corpus.records import Code, Segment, source_key
-from cemt.decisions.doubts import Span
 from cemt.decisions.tally import volume_of
 from cemt.decisions.verdicts import Assessment
 from cemt.estimator.estimator import Estimator
