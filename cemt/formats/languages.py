@@ -4,11 +4,10 @@ import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from cemt.corpus.languages import UNKNOWN, language_of
 from cemt.corpus.records import Segment
 
 logger = logging.getLogger(__name__)
-
-UNKNOWN = "und"  # BCP 47's tag for a language that is not stated
 
 _TAG = re.compile(r"[a-z]{2,3}([-_@][a-z0-9]{2,8})*", re.IGNORECASE)
 _CASED = r"[a-z]{2,3}(?:[-_][A-Z][a-z]{3})?(?:[-_](?:[A-Z]{2}|\d{3}))?"  # as in zh-Hant-TW
@@ -39,8 +38,7 @@ def parse_pair(text: str) -> tuple[str, str] | None:
 
 
 def primary(tag: str) -> str:
-    """The language without its script and region."""
-    return re.split("[-_@]", tag.lower())[0]
+    return language_of(tag)
 
 
 def with_languages(segments: Iterable[Segment], given: Sequence[str]) -> Iterator[Segment]:
@@ -50,7 +48,7 @@ def with_languages(segments: Iterable[Segment], given: Sequence[str]) -> Iterato
         stated = segment.languages or (UNKNOWN, UNKNOWN)
         source, target = (other if own == UNKNOWN else own for own, other in zip(stated, given, strict=True))
         segment.languages = pair(source, target)
-        if not warned and [primary(source), primary(target)] != [primary(tag) for tag in given]:
+        if not warned and [language_of(source), language_of(target)] != [language_of(tag) for tag in given]:
             warned = True
             logger.warning(f"{segment.origin}: the file's own languages, {source} and {target}, are kept")
         yield segment
