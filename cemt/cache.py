@@ -1,0 +1,146 @@
+"""The user's private cache folder: what is where, which entries are in use, and the limit on its size."""
+
+import math
+import os
+import shutil
+import stat
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import platformdirs
+from filelock import FileLock, Timeout
+
+from cemt.errors import InputError
+
+PARTS = {
+    "arrays": "training text, with its labels and features",
+    "vectors": "an encoder's vectors of training text",
+    "checkpoints": "the weights of runs that have not finished",
+    "judge": "a judge's replies, which quote the text",
+    "downloads": "public data sets",
+}
+EVICTED = ("arrays", "vectors", "checkpoints")  # the others cost money or need the network to be made again
+DEFAULT_LIMIT_GB = 20
+_KEY = "[0-9a-f]" * 32
+
+
+def cache_root(root: str | Path | None = None) -> Path:
+    """`root`, or else $CEMT_CACHE, or else the user's cache folder."""
+    return Path(root or os.environ.get("CEMT_CACHE") or platformdirs.user_cache_dir("cemt")).expanduser().resolve()
+
+
+def cache_folder(part: str, root: str | Path | None = None) -> Path:
+    """The folder of one part of the cache. It exists, and only its owner can open it."""
+    folder = cache_root(root) / part
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not os.access(folder, os.R_OK | os.W_OK):
+        raise InputError(f"cannot write to {folder}; a cache serves one user, so set CEMT_CACHE to a folder of yours")
+    if (mode := stat.S_IMODE(folder.stat().st_mode)) & 0o077:
+        with suppress(PermissionError):  # some mounts have no modes
+            folder.chmod(mode & ~0o077)
+    return folder
+
+
+def cache_entry(part: str, key: str, root: str | Path | None = None) -> Path:
+    """The place for a file or folder under a key of 32 hex digits. It is not evicted while this process lives."""
+    path = cache_folder(part, root) / key[:2] / key
+    with _eviction_lock(cache_root(root)):
+        path.parent.mkdir(exist_ok=True)
+        _claims(cache_root(root), os.getpid()).add(key)
+        with suppress(FileNotFoundError):
+            os.utime(path)
+    return path
+
+
+def _eviction_lock(root: Path) -> FileLock:
+    return FileLock(cache_folder("claims", root) / "eviction")
+
+
+class _Claims:
+    """The keys that one process uses, listed in a file beside a lock that the system frees when the process ends."""
+
+    def __init__(self, root: Path) -> None:
+        self.keys: set[str] = set()
+        self.file = cache_folder("claims", root) / uuid.uuid4().hex
+        self.lock = FileLock(self.file.with_suffix(".lock"), thread_local=False)
+        self.lock.acquire()
+
+    def add(self, key: str) -> None:
+        if key not in self.keys:
+            with self.file.open("a") as file:
+                file.write(f"{key}\n")
+            self.keys.add(key)
+
+
+@cache
+def _claims(root: Path, process: int) -> _Claims:
+    return _Claims(root)
+
+
+def _keys_in_use(root: Path) -> set[str]:
+    keys: set[str] = set()
+    for lock in cache_folder("claims", root).glob("*.lock"):
+        listing = lock.with_suffix("")
+        try:
+            with FileLock(lock, blocking=False):
+                listing.unlink(missing_ok=True)
+            lock.unlink(missing_ok=True)
+        except Timeout:
+            keys.update(listing.read_text().split())
+    return keys
+
+
+class Entry(NamedTuple):
+    last_used: float
+    size: int  # in bytes
+    key: str
+    paths: list[Path]  # with the locks and drafts that are named after it
+
+
+def size_of(path: Path) -> int:
+    size = 0
+    for file in (path, *path.rglob("*")):
+        with suppress(FileNotFoundError):  # a running job's draft
+            size += file.stat().st_size if file.is_file() else 0
+    return size
+
+
+def _entries(root: Path, parts: Iterable[str]) -> Iterator[Entry]:
+    """Only what is named by a key, since the root may be a folder that holds other things too."""
+    for part in parts:
+        by_key: dict[str, list[Path]] = {}
+        for path in (root / part).glob(f"??/{_KEY}*"):
+            by_key.setdefault(path.name[:32], []).append(path)
+        for key, paths in by_key.items():
+            main = paths[0].with_name(key)
+            yield Entry(main.stat().st_mtime if main.exists() else 0, sum(map(size_of, paths)), key, paths)
+
+
+def size_limit() -> int:
+    """In bytes."""
+    given = os.environ.get("CEMT_CACHE_GB") or DEFAULT_LIMIT_GB
+    with suppress(ValueError):
+        if 0 <= float(given) < math.inf:
+            return round(float(given) * 1e9)
+    raise InputError(f"CEMT_CACHE_GB must be a number of gigabytes, such as 50, not {given!r}")
+
+
+def evict(limit: int, parts: Iterable[str] = EVICTED, root: str | Path | None = None) -> int:
+    """Delete the entries that were used longest ago, until `parts` fit in `limit` bytes. Returns the bytes left.
+
+    Entries that a living process has asked for stay, even if they alone are over the limit.
+    """
+    root = cache_root(root)
+    with _eviction_lock(root):
+        entries, in_use = sorted(_entries(root, parts)), _keys_in_use(root)
+        size = sum(entry.size for entry in entries)
+        for entry in entries:
+            if entry.key not in in_use and (size > limit or not entry.size):
+                for path in entry.paths:
+                    shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+                size -= entry.size
+    return size
