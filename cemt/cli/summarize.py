@@ -7,7 +7,7 @@ from cemt.errors import InputError
 from cemt.files import output
 from cemt.reports.sweep import find_runs, rows_of
 from cemt.reports.sweep_summary import Summary, save_roc
-from cemt.reports.tables import STYLES
+from cemt.tables import STYLES
 from cemt.training.objective import Metric
 
 

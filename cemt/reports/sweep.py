@@ -14,8 +14,8 @@ import msgspec
 from cemt.errors import InputError
 from cemt.files import StrPath
 from cemt.metrics.outcomes import Outcomes, load_outcomes
-from cemt.reports.tables import Estimate
 from cemt.spelling import did_you_mean
+from cemt.tables import Estimate
 from cemt.training.objective import Metric
 from cemt.training.overrides import setting
 from cemt.training.record import METRICS, RECORD, Fingerprint, Record

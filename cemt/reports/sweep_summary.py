@@ -13,7 +13,7 @@ from cemt.files import StrPath, output
 from cemt.metrics.bootstrap import paired_bootstrap
 from cemt.metrics.outcomes import Outcomes
 from cemt.reports.sweep import Row
-from cemt.reports.tables import Abbreviated, Cell, Estimate, Table, shown
+from cemt.tables import Abbreviated, Cell, Estimate, Table, shown
 from cemt.training.objective import Metric
 from cemt.training.record import brief
 
@@ -143,7 +143,7 @@ class Summary:
             raise InputError("only one of them has this level")
         sides = row.outcomes(level, self._split), reference.outcomes(level, self._split)
         difference, interval, p = paired_bootstrap(*sides, resamples=resamples)
-        return {"against": _name(reference), "IROC difference": Estimate(difference, interval, signed=True), "p": p}
+        return {"against": _name(reference), "IROC difference": Estimate(difference, interval, form="+.3f"), "p": p}
 
     def ranking(self) -> Table:
         """Each feature on its own, from the runs with rank_features=true."""

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cemt.files import output
 from cemt.reports.sweep_summary import Summary, save_roc
-from cemt.reports.tables import Cell, Table
+from cemt.tables import Cell, Table
 from experiments.paper.findings import FINDINGS, Contrast
 from experiments.paper.results import SPLIT, Results
 from experiments.paper.verdicts import examine, overall

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from cemt.errors import InputError
 from cemt.metrics.outcomes import Outcomes
 from cemt.reports.sweep import Row
-from cemt.reports.tables import Cell
+from cemt.tables import Cell
 from cemt.training.objective import Metric
 from experiments.paper.jobs import Job
 

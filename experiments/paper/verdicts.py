@@ -9,7 +9,7 @@ import numpy as np
 from cemt.errors import InputError
 from cemt.metrics.bootstrap import Bootstrap, interval, number_sources, paired_bootstrap
 from cemt.metrics.outcomes import Outcomes
-from cemt.reports.tables import Estimate
+from cemt.tables import Estimate
 from experiments.paper.findings import CHANCE, Contrast, Finding
 from experiments.paper.results import Results
 
@@ -70,7 +70,7 @@ def _test(contrast: Contrast, results: Results) -> Evidence:
             difference, bounds = _share_difference(first[0], second[0])  # labels are the same under every seed
     except InputError as error:
         return Evidence(contrast, Verdict.NOT_TESTABLE, obstacle=str(error))
-    return Evidence(contrast, decide(bounds, contrast.claim), Estimate(difference, bounds, signed=True))
+    return Evidence(contrast, decide(bounds, contrast.claim), Estimate(difference, bounds, form="+.3f"))
 
 
 def _share_difference(first: Outcomes, second: Outcomes) -> tuple[float, tuple[float, float]]:

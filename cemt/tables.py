@@ -12,9 +12,11 @@ from cemt.formats.documents.spreadsheet import write_table
 
 
 class Estimate(NamedTuple):
+    """A number for a cell that needs an interval, or a format other than three decimals."""
+
     value: float
     interval: tuple[float, float] | None = None
-    signed: bool = False  # a difference, shown with its sign
+    form: str = "z.3f"  # as `format` takes it: "+.3f" for a difference, ".1%" for a share, "," for a count
     deviation: float | None = None  # of several runs, whose mean `value` is; it is shown in place of the interval
 
 
@@ -34,24 +36,26 @@ Cell = str | int | float | Estimate | None
 
 @dataclass
 class Table:
+    """Columns that hold numbers are aligned to the right. None is an empty cell."""
+
     header: Sequence[str]
     rows: Sequence[Sequence[Cell]]
     notes: Sequence[str] = ()  # printed under the table; CSV has no place for them
 
-    def render(self, style: str) -> str:
+    def render(self, style: str = "text") -> str:
         return STYLES[style](self)
 
 
 def shown(cell: Cell) -> str:
     """On one line, and without the characters that a terminal would obey."""
     if isinstance(cell, Estimate):
-        form = "+.3f" if cell.signed else ".3f"
+        form = cell.form
         if cell.deviation is not None:
             return f"{cell.value:{form}} ± {cell.deviation:.3f}"
         bounds = f" [{cell.interval[0]:{form}}, {cell.interval[1]:{form}}]" if cell.interval else ""
         return f"{cell.value:{form}}{bounds}"
     if isinstance(cell, float):
-        return f"{cell:.3f}"
+        return f"{cell:z.3f}"
     text = "" if cell is None else " ".join(str(cell.short if isinstance(cell, Abbreviated) else cell).split())
     return re.sub(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", lambda match: ascii(match[0])[1:-1], text)
 
@@ -116,7 +120,9 @@ def _csv(table: Table) -> str:
 
     def endings(column: Sequence[Cell]) -> list[str]:
         estimates = [cell for cell in column if isinstance(cell, Estimate)]
-        return ["", *[" low", " high"] * bool(estimates), *[" sd"] * any(e.deviation is not None for e in estimates)]
+        if any(estimate.deviation is not None for estimate in estimates):
+            return ["", " low", " high", " sd"]
+        return ["", " low", " high"] if any(estimate.interval for estimate in estimates) else [""]
 
     def parts(cell: Cell, count: int) -> list[object]:
         if isinstance(cell, Estimate):

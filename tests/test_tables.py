@@ -4,9 +4,9 @@ import io
 from markdown_it import MarkdownIt
 from rich.cells import cell_len
 
-from cemt.reports.tables import Estimate, Table
+from cemt.tables import Estimate, Table
 
-GAP = Estimate(-0.0123456, (-0.03, 0.004), signed=True)
+GAP = Estimate(-0.0123456, (-0.03, 0.004), form="+.3f")
 
 
 def test_the_terminal_gets_aligned_columns_and_no_control_characters():
