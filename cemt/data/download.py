@@ -21,11 +21,16 @@ def cache_folder() -> Path:
     return Path(os.environ.get("CEMT_CACHE") or platformdirs.user_cache_dir("cemt")).expanduser()
 
 
+def checksums(dataset: str) -> dict[str, str]:
+    """The SHA256 of each file of a data set, by its path in the repository."""
+    lines = (line.partition(f"  {dataset}/") for line in _CHECKSUMS.read_text("ascii").splitlines())
+    return {name: checksum for checksum, _, name in lines if name}
+
+
 def fetch(dataset: str, file: str, base_url: str) -> Path:
     """The local copy of `base_url/file`. A failure that may pass is tried again."""
-    checksums = {name: checksum for checksum, name in map(str.split, _CHECKSUMS.read_text("ascii").splitlines())}
     path, url = cache_folder() / "downloads" / dataset / file, f"{base_url.rstrip('/')}/{file}"
-    checksum = checksums[f"{dataset}/{file}"]
+    checksum = checksums(dataset)[file]
     if path.exists() and _sha256(path) == checksum:
         return path
     logger.info("downloading %s", url)

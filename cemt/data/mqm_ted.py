@@ -6,16 +6,18 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
+from cemt.corpus.findings import Side, Span
 from cemt.corpus.records import Hypothesis, Segment, validate
 from cemt.corpus.tokens import split_unicode, starts
 from cemt.data.config import DataConfig
+from cemt.data.mqm import kept, penalty
 from cemt.data.repository import languages, locate
 from cemt.errors import InputError
 from cemt.formats.lines import read_lines
 
 PAIRS = ("en-de", "zh-en")
 _URL = "https://raw.githubusercontent.com/google/wmt-mqm-human-evaluation/7fadea281aff8db61cc72fc3d469a4dca78b82a6"
-_COLUMNS = ("system", "doc", "seg_id", "source", "target", "category", "severity")
+_COLUMNS = ("system", "doc", "seg_id", "rater", "source", "target", "category", "severity")
 _SPLITS = {  # both pairs have the same five talks, under other names; the two that are not named here are train
     "en-de": {"talk.3": "dev", "talk.5": "dev", "talk.4": "test"},
     "zh-en": {"talk.5": "dev", "talk.7": "dev", "talk.6": "test"},
@@ -67,32 +69,36 @@ def _errors(path: Path) -> dict[tuple[str, str], dict[str, list[_Row]]]:
 def _hypothesis(rows: list[_Row], source: str, source_words: list[str]) -> Hypothesis:
     text = _MARK.sub("", rows[0]["target"])
     words = split_unicode(text)
-    errors = [row for row in rows if row["severity"] in ("Major", "Minor") and row["category"] != "Source error"]
+    marked = [row for row in rows if row["severity"] in ("Major", "Minor") and row["category"] != "Source error"]
+    errors = [_span(row, len(text), len(source)) for row in marked]
     return Hypothesis(
         text,
         words=words,
-        tags=_tags(text, words, [row["target"] for row in errors]),
-        source_tags=_tags(source, source_words, [row["source"] for row in errors]),
+        tags=_tags(text, words, [error for error in errors if error.side == "translation"]),
+        source_tags=_tags(source, source_words, [error for error in errors if error.side == "source"]),
+        errors=errors,
         quality={
-            "mqm": float(sum(map(_penalty, errors))),
-            "major": float(sum(row["severity"] == "Major" for row in errors)),
-            "kept": float(all(row["severity"] != "Major" for row in errors)),
+            "mqm": penalty(errors),
+            "major": float(sum(error.severity == "major" for error in errors)),
+            "kept": kept(errors),
         },
         system=rows[0]["system"],
+        meta={"rater": rows[0]["rater"]},
     )
 
 
-def _penalty(error: _Row) -> float:
-    """The paper's weights."""
-    if error["severity"] == "Major":
-        return 5
-    return 0.1 if error["category"] == "Fluency/Punctuation" else 1
+def _span(row: _Row, length: int, source_length: int) -> Span:
+    """A span that is never closed runs to the end, and an error without one lies there."""
+    side: Side = "source" if "<v>" in row["source"] and "<v>" not in row["target"] else "translation"
+    copy, length = (row["source"], source_length) if side == "source" else (row["target"], length)
+    before, _, rest = copy.partition("<v>")
+    start, end = min(len(before), length), min(len(before + rest.partition("</v>")[0]), length)
+    return Span(start, end, side, "major" if row["severity"] == "Major" else "minor", row["category"])
 
 
-def _tags(text: str, words: list[str], marked: list[str]) -> list[Literal["OK", "BAD"]]:
-    """BAD for each word that a span touches. A span that is never closed runs to the end."""
-    spans = [(copy.index("<v>"), len(copy.partition("</v>")[0]) - len("<v>")) for copy in marked if "<v>" in copy]
+def _tags(text: str, words: list[str], spans: list[Span]) -> list[Literal["OK", "BAD"]]:
+    """BAD for each word that a span touches."""
     return [
-        "BAD" if any(start < end and first < start + len(word) for first, end in spans) else "OK"
+        "BAD" if any(start < span.end and span.start < start + len(word) for span in spans) else "OK"
         for start, word in zip(starts(text, words), words, strict=True)
     ]

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from cemt.data.config import DataConfig
-from cemt.data.download import fetch
+from cemt.data.download import checksums, fetch
 from cemt.errors import InputError
 
 
@@ -15,8 +15,26 @@ def locate(config: DataConfig, dataset: str, url: str, name: str) -> Path:
     for path in (root / name, root / Path(name).name):
         if path.is_file():
             return path
-    repository = "/".join(url.split("/")[3:5])
-    raise InputError(f"{root} has no {name}; data.root is a copy of the repository {repository}")
+    raise _absent(root, name, url)
+
+
+def locate_all(config: DataConfig, dataset: str, url: str, folder: str) -> list[Path]:
+    """The files in a folder of the repository, in the order of their names."""
+    if config.root is None:
+        names = sorted(name for name in checksums(dataset) if name.startswith(f"{folder}/"))
+        return [fetch(dataset, name, config.url or url) for name in names]
+    root = Path(config.root).expanduser()
+    if paths := sorted(path for path in (root / folder).glob("[!.]*") if path.is_file()):
+        return paths
+    raise _absent(root, f"files in {folder}", url)
+
+
+def _absent(root: Path, name: str, url: str) -> InputError:
+    _, _, _, owner, repository, _, *folders = url.split("/")
+    whole = f"the repository {owner}/{repository}"
+    return InputError(
+        f"{root} has no {name}; data.root is a copy of {'/'.join(folders) + ' in ' * bool(folders)}{whole}"
+    )
 
 
 def languages(config: DataConfig, pairs: tuple[str, ...]) -> tuple[str, str]:

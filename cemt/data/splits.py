@@ -8,7 +8,7 @@ from types import ModuleType
 from typing import Any
 
 from cemt.corpus.records import Segment, source_key
-from cemt.data import critical_errors, extra, mlqe_pe, mqm_ted, own_files, wmt22
+from cemt.data import bio_mqm, critical_errors, extra, mlqe_pe, mqm_news21, mqm_ted, own_files, wmt22, wmt23, wmt24_esa
 from cemt.data.config import DataConfig, FilesConfig
 from cemt.data.folds import check_folds, folded
 from cemt.data.in_memory import Given, InMemory
@@ -30,7 +30,12 @@ _DATA_SETS: dict[str, tuple[ModuleType, tuple[str, ...]]] = {
     "wmt22": (wmt22, ("pair", "root", "url")),
     "mqm_ted": (mqm_ted, ("pair", "root", "url")),
     "critical_errors": (critical_errors, ("pair", "root", "url")),
+    "bio_mqm": (bio_mqm, ("pair", "root", "url")),
+    "mqm_news21": (mqm_news21, ("pair", "root", "url")),
+    "wmt23": (wmt23, ("pair", "root", "url")),
+    "wmt24_esa": (wmt24_esa, ("pair", "root", "url")),
 }
+_HALVED = ("wmt23", "wmt24_esa")  # these have dev and test alone, so training splits their dev half again
 
 
 def input_files(config: DataConfig, records: Given | None = None) -> list[Path]:
@@ -48,6 +53,8 @@ def iter_splits(config: DataConfig, records: Given | None = None) -> Iterator[tu
     dev_share = _dev_share(config)
     sources = set()
     for split, segment in data_set.splits(config):
+        if split == "dev" and config.name in _HALVED:
+            split = "train"
         if split == "train" and (dev_share or config.holdout):
             at = place(segment)
             split = "dev" if at < dev_share else "holdout" if at >= 1 - config.holdout else "train"
@@ -74,8 +81,8 @@ def _has_test(config: DataConfig) -> bool:
 
 
 def _dev_share(config: DataConfig) -> float:
-    has_dev = config.name != "files" or config.dev is not None or (config.folds is not None and _has_test(config))
-    return 0.0 if has_dev else config.dev_share
+    has_dev = config.name not in ("files", *_HALVED) or config.dev is not None
+    return 0.0 if has_dev or (config.folds is not None and _has_test(config)) else config.dev_share
 
 
 def _resolve(config: DataConfig, records: Given | None) -> tuple[Any, DataConfig]:
