@@ -27,6 +27,7 @@ class FeatureConfig:
     wordnet: bool = False
     arpa: str | None = None  # the path of a language model
     encoder: str | None = None  # a Hugging Face name or folder
+    encoder_runtime: str = "float32"  # or int8, which is faster on a CPU
 
     def settings(self) -> dict[str, Any]:
         selection = ("groups", "families", "names", "exclude", "extra")

@@ -9,7 +9,8 @@ import pytest
 import torch
 
 import cemt
-from cemt.resources.encoder import Encoder
+from cemt.encoders.cached import CachedEncoder, frozen_encoder
+from cemt.encoders.files import EncoderFiles
 
 ENCODER = str(Path(__file__).with_name("compatibility") / "tiny-encoder")
 
@@ -38,7 +39,8 @@ def test_a_model_trained_on_a_gpu_scores_the_same_without_one(toy, tmp_path, mod
 
 def test_the_encoder_gives_the_same_vectors_on_a_gpu():
     texts = ["The house is small.", "Das Haus ist klein und alt."]
-    on_cpu, on_gpu = (Encoder(ENCODER, device=device) for device in ("cpu", "cuda"))
-    assert on_cpu.checksum == on_gpu.checksum
-    for expected, found in zip(on_cpu.encode(texts), on_gpu.encode(texts), strict=True):
-        np.testing.assert_allclose(found.states, expected.states, rtol=1e-2, atol=1e-2)
+    on_cpu, on_gpu = (
+        CachedEncoder(frozen_encoder(EncoderFiles(ENCODER), "float32"), device) for device in ("cpu", "cuda")
+    )
+    for expected, found in zip(on_cpu.vectors(texts), on_gpu.vectors(texts), strict=True):
+        np.testing.assert_allclose(found.states.cpu(), expected.states, rtol=1e-2, atol=1e-2)

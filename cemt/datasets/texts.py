@@ -1,4 +1,4 @@
-"""A batch's texts, which stand in for an encoder's piece vectors until a model asks for those."""
+"""A batch's texts, from which a model gets strings, piece ids or a frozen encoder's vectors."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -7,18 +7,21 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
-from cemt.corpus.rows import Rows
-from cemt.resources.encoder import Encoder
+from cemt.encoders.cached import CachedEncoder
+from cemt.encoders.collator import like_lengths, word_pieces
+
+_BYTES_A_PIECE = 4  # of UTF-8, roughly, in most scripts
 
 
 class Pieces(NamedTuple):
-    """H hypotheses as an encoder reads them: rows 0 to H - 1 are their sources, and the next H their translations.
+    """A frozen encoder's vectors of H hypotheses: rows 0 to H - 1 are their sources, and the next H their translations.
 
     Attributes:
         states: [2H, N, 3, width] in half precision: each piece's vector a third and two thirds of the way through the
             encoder, and at its end. N is the most pieces of any text; shorter ones are padded with zeros.
-        wholes: [2H, 3, width], the same for each text as a whole.
+        sentence_embeddings: [2H, 3, width], the same for each text as a whole.
         ids: [2H, N], each piece's number in the vocabulary.
         mask: [2H, N], False for padding. An empty text has one piece, of zeros.
         words: [2, links]: a word's number among the batch's W, and a piece of it, counted through [2H * N].
@@ -27,24 +30,32 @@ class Pieces(NamedTuple):
     """
 
     states: Tensor
-    wholes: Tensor
+    sentence_embeddings: Tensor
     ids: Tensor
     mask: Tensor
     words: Tensor
     source_words: Tensor
 
+    @property
+    def wholes(self) -> Tensor:
+        return self.sentence_embeddings
+
 
 @dataclass(frozen=True)
 class Texts:
-    """`Batch.texts`, for a model that sets `reads_pieces`. It is small, where the vectors take 100 kB a sentence."""
+    """`Batch.texts`, for a model that sets `reads_text` or `reads_pieces`.
 
-    encoder: Encoder
-    strings: np.ndarray  # [H, 2] of str: source and translation
-    bounds: np.ndarray  # [H, 2] of [words, 2] arrays
+    Attributes:
+        strings: [H, 2] of str: each hypothesis's source and translation, with accents composed (NFC).
+        bounds: [H, 2] of [words, 2] arrays: where each word starts and ends in its string.
+    """
+
+    encoder: CachedEncoder | None
+    strings: np.ndarray
+    bounds: np.ndarray
 
     @classmethod
-    def of(cls, encoder: Encoder, arrays: Mapping[str, np.ndarray]) -> Self:
-        """From what `text_arrays` gave."""
+    def of(cls, encoder: CachedEncoder | None, arrays: Mapping[str, np.ndarray]) -> Self:
         text, every, ends = arrays["utf8"].tobytes().decode(), np.array(arrays["bounds"]), arrays["sizes"].cumsum(0)
         strings, bounds = np.empty((2, len(ends)), object)
         for n, (first, last) in enumerate(zip((ends - arrays["sizes"]).tolist(), ends.tolist(), strict=True)):
@@ -60,41 +71,25 @@ class Texts:
         return cls(parts[0].encoder, strings, bounds)
 
     def groups(self, most: int, pieces: int) -> list[np.ndarray]:
-        """The hypotheses in groups of like length: at most `most`, with at most `pieces` a side once padded."""
-        found = self.encoder.vectors(self.strings.ravel().tolist())
-        sizes = np.array([len(vectors.pieces) for vectors in found], np.int64).reshape(-1, 2).max(1, initial=1)
-        order, groups = np.argsort(-sizes, kind="stable"), []
-        while len(order):
-            group, order = np.split(order, [min(most, max(1, pieces // sizes[order[0]]))])
-            groups.append(group)
-        return groups
+        """The hypotheses in groups of like length: at most `most`, with about `pieces` a side once padded."""
+        lengths = [len(text.encode()) // _BYTES_A_PIECE for text in self.strings.flat]
+        return like_lengths(np.array(lengths, np.int64).reshape(-1, 2).max(1, initial=1), most, pieces)
 
     def pieces(self, device: torch.device | str = "cpu") -> Pieces:
-        """The vectors, from the encoder or its cache."""
+        """The vectors of `features.encoder`, for a model that sets `reads_pieces`."""
+        assert self.encoder, "only a model that sets reads_pieces gets the vectors of features.encoder"
         found = self.encoder.vectors(self.strings.T.ravel().tolist())
-        counts, table = np.array([len(v.pieces) for v in found]), np.concatenate([v.pieces for v in found])
-        places = np.arange(max(counts.max(), 1))
-        present, wholes = places < counts[:, None], (counts + 1).cumsum() - counts - 1
-        ids = np.zeros(present.shape, np.int64)
-        ids[present] = table[:, 2]
-        flat = torch.cat([*(v.states for v in found), torch.zeros_like(found[0].states[:1])]).to(device)
-        index = np.where(present, wholes[:, None] + 1 + places, len(flat) - 1)
-        links = _links(self.bounds.T.ravel().tolist(), table[:, :2], counts, len(places))
-        arrays = index, wholes, ids, present | (places == 0), *links
-        of_pieces, of_wholes, *others = (torch.from_numpy(array).to(device) for array in arrays)
-        return Pieces(flat[of_pieces], flat[of_wholes], *others)
+        tables, count = [vectors.pieces for vectors in found], len(self.strings)
+        states = [v.states[1:] if len(v.pieces) else v.states for v in found]  # an empty text's one row is zeros
+        lengths = np.array([len(table) for table in tables])
+        places = np.arange(max(lengths.max(), 1))
+        ids = np.zeros((len(found), len(places)), np.int64)
+        ids[places < lengths[:, None]] = np.concatenate(tables)[:, 2]
 
+        def links(side: int) -> np.ndarray:
+            word, text, position = word_pieces(self.bounds[:, side].tolist(), tables[side * count :][:count])
+            return np.stack([word, (side * count + text) * len(places) + position])
 
-def _links(bounds: list[np.ndarray], spans: np.ndarray, counts: np.ndarray, padded: int) -> tuple[np.ndarray, ...]:
-    """`Pieces.words` and `Pieces.source_words`: the pieces that each word overlaps, or failing any, a neighbour."""
-    texts, pieces = Rows(np.array([len(each) for each in bounds])), Rows(counts)
-    # Each text's offsets are moved past those of the one before, so that one search serves them all.
-    words, spans = np.concatenate(bounds) + (texts.owner[:, None] << 32), spans + (pieces.owner[:, None] << 32)
-    starts = texts.spread(pieces.starts)
-    first = np.searchsorted(spans[:, 1], words[:, 0], "right") - starts
-    first = first.clip(0, np.maximum(texts.spread(counts) - 1, 0))
-    linked = Rows(np.maximum(np.searchsorted(spans[:, 0], words[:, 1]) - starts - first, 1))
-    word, piece = linked.owner, linked.spread(texts.owner * padded + first) + linked.position
-    of_sources = texts.offsets[len(texts) // 2]
-    cut = linked.offsets[of_sources]
-    return np.stack([word[cut:] - of_sources, piece[cut:]]), np.stack([word[:cut], piece[:cut]])
+        arrays = ids, places < np.maximum(lengths, 1)[:, None], links(1), links(0)
+        vectors = pad_sequence(states, batch_first=True), torch.stack([v.states[0] for v in found])
+        return Pieces(*(torch.as_tensor(each, device=device) for each in (*vectors, *arrays)))

@@ -20,21 +20,25 @@ class Model(ABC):
 
     Attributes:
         task: set by cemt, before `fit` and before `restore`.
+        device: set with it. A network that reads text or pieces scores there.
         joint: False, and there is one model for each level. True, and one model reads the matrices of sentences and
             words, and predicts all of its `joint_levels` that the run has.
         joint_levels: those that a joint model can predict.
         regresses: False if it has the nll head only.
         whole_lists: True if the hypotheses of an N-best list must come together, in one batch.
         needs_features: False if it can predict a level that has no numeric feature.
+        reads_text: True if its batches must have `texts`: the strings, and what an encoder of its own reads.
         reads_pieces: True if its batches must have `texts`, which give the piece vectors of `features.encoder`.
     """
 
     task: Task
+    device = "auto"
     joint = False
     joint_levels: tuple[str, ...] = ("sentence", "word")
     regresses = True
     whole_lists = False
     needs_features = True
+    reads_text = False
     reads_pieces = False
 
     @abstractmethod

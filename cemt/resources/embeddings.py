@@ -3,16 +3,17 @@
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from cemt.corpus.chunk import Chunk
 from cemt.corpus.composed import word_bounds
 from cemt.corpus.rows import Rows
-from cemt.resources.encoder import Encoder
 from cemt.resources.resource import Arrays, Resource, Resources
+
+if TYPE_CHECKING:  # it imports torch, which processes that extract other features do without
+    from cemt.encoders.cached import CachedEncoder
 
 _SHARPNESS = 20.0  # of the soft alignment: cosines are multiplied by this before the softmax
 
@@ -29,23 +30,25 @@ def _unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.maximum(np.sqrt(np.einsum("...d,...d->...", vectors, vectors)), 1e-9)[..., None]
 
 
-def _embed(encoder: Encoder, texts: Sequence[str], sentences: Sequence[Sequence[str]]) -> tuple[np.ndarray, np.ndarray]:
+def _embed(
+    encoder: "CachedEncoder", texts: Sequence[str], sentences: Sequence[Sequence[str]]
+) -> tuple[np.ndarray, np.ndarray]:
     """Unit vectors [words, 2, width] and [sentences, 2, width]: the mean over the pieces that each overlaps."""
     composed = [unicodedata.normalize("NFC", text) for text in texts]
-    words, wholes = [], []
-    for text, its_words, (spans, states) in zip(texts, sentences, encoder.encode(composed), strict=True):
-        bounds = word_bounds(text, its_words)
+    words, sums = [], []
+    for text, its_words, (spans, vectors) in zip(texts, sentences, encoder.vectors(composed), strict=True):
+        bounds, states = word_bounds(text, its_words), vectors[1:, 1:].cpu().numpy()
         overlaps = (spans[:, 0] < bounds[:, 1:]) & (spans[:, 1] > bounds[:, :1])
         flat = states.reshape(len(states), 2 * states.shape[2]).astype(np.float32)
         words.append((overlaps.astype(np.float32) @ flat).reshape(len(bounds), *states.shape[1:]))
-        wholes.append(flat.sum(axis=0).reshape(states.shape[1:]))
-    return _unit(np.concatenate(words)), _unit(np.stack(wholes))
+        sums.append(flat.sum(axis=0).reshape(states.shape[1:]))
+    return _unit(np.concatenate(words)), _unit(np.stack(sums))
 
 
 class Embedded:
     """Vectors of a chunk's words and sentences, at the encoder's middle layer (0) and its last (1)."""
 
-    def __init__(self, chunk: Chunk, encoder: Encoder) -> None:
+    def __init__(self, chunk: Chunk, encoder: "CachedEncoder") -> None:
         self.chunk = chunk
         self.source_words, sources = _embed(encoder, [s.source or "" for s in chunk.segments], chunk.source_words)
         self.words, self.targets = _embed(encoder, [h.text for h in chunk.hypotheses], chunk.words)
@@ -114,18 +117,20 @@ class Embedded:
 class FrozenEncoder(Resource):
     """`features.encoder`: a folder, or a name on the hub with an optional `@revision`."""
 
-    name, switch, settings = "encoder", "encoder", ("encoder_checksum", "encoder_revision")
+    name, switch, settings = "encoder", "encoder", ("encoder_revision", "encoder_checksum", "encoder_runtime")
 
-    def load(self, arrays: Arrays, resources: Resources) -> Encoder:
-        name, cache = resources.settings["encoder"], resources.cache and resources.cache / "encoder"
-        folder = Path(name).expanduser()
-        name, _, revision = (str(folder.resolve()), "", "") if folder.is_dir() else name.partition("@")
-        checksum, commit = map(resources.settings.get, self.settings)
-        return Encoder(name, checksum, resources.device, cache, commit or revision or None)
+    def load(self, arrays: Arrays, resources: Resources) -> "CachedEncoder":
+        from cemt.encoders.cached import CachedEncoder, frozen_encoder
+        from cemt.encoders.files import EncoderFiles
 
-    def pin(self, loaded: Encoder) -> dict[str, Any]:
-        pins = {"encoder_revision": loaded.revision} if loaded.revision else {"encoder_checksum": loaded.checksum}
-        return {"encoder": loaded.name} | pins
+        revision, checksum, runtime = map(resources.settings.get, self.settings)
+        encoder = frozen_encoder(EncoderFiles(resources.settings["encoder"], revision, checksum), runtime or "float32")
+        return CachedEncoder(encoder, resources.device, resources.cache)
+
+    def pin(self, loaded: "CachedEncoder") -> dict[str, Any]:
+        files = loaded.encoder.files
+        pins = {"encoder_revision": files.commit} if files.commit else {"encoder_checksum": files.identity}
+        return {"encoder": files.name} | pins
 
     def describe(self, settings: Mapping[str, Any]) -> str:
         revision = settings.get("encoder_revision")

@@ -15,8 +15,8 @@ from cemt.corpus.chunk import Chunk
 from cemt.corpus.text import Text
 from cemt.resources.arpa import Arpa
 from cemt.resources.embeddings import Embedded
-from cemt.resources.encoder import Encoder
 from cemt.resources.wordnet import WordNet
+from tests.encoders.test_cached import cached
 from tests.features.definitions.world import RECORDS
 
 
@@ -80,22 +80,22 @@ def embedded(encoder, source, text):
 
 
 def test_every_word_of_a_long_segment_goes_through_the_encoder(world_run):
-    encoder, words = Encoder(str(world_run / "bert")), ["dog", "walks", "and", "runs"] * 125
+    encoder, words = cached(str(world_run / "bert")), ["dog", "walks", "and", "runs"] * 125
     before, after = (embedded(encoder, "Hund " * 500, " ".join([*words[:-1], last])).words for last in ("runs", "cars"))
     assert np.linalg.norm(before, axis=2) == pytest.approx(np.ones((500, 2)), abs=1e-5)
     assert np.abs(before[-1] - after[-1]).max() > 0.01
 
 
 def test_the_encoder_reads_decomposed_accents_as_composed(world_run):
-    encoder, text = Encoder(str(world_run / "bert")), "läuft läuft Nationalität a"
+    encoder, text = cached(str(world_run / "bert")), "läuft läuft Nationalität a"
     composed, decomposed = (embedded(encoder, "a", unicodedata.normalize(form, text)).words for form in ("NFC", "NFD"))
     assert np.array_equal(composed, decomposed)
 
 
 def test_cached_vectors_need_no_encoder(world_run, tmp_path):
-    first = Encoder(str(world_run / "bert"), cache=tmp_path)
+    first = cached(str(world_run / "bert"), cache=tmp_path)
     expected = embedded(first, "der Hund", "the dog").words
-    gone = Encoder(str(tmp_path / "gone"), first.checksum, cache=tmp_path)
+    gone = cached(str(tmp_path / "gone"), first.encoder.files.checksum, cache=tmp_path)
     assert np.array_equal(embedded(gone, "der Hund", "the dog").words, expected)
 
 

@@ -15,11 +15,16 @@ import torch
 import transformers
 
 from cemt import InputError
-from cemt.resources.encoder import Encoder
-from cemt.resources.vectors import Memory, Vectors
+from cemt.encoders.cached import CachedEncoder, frozen_encoder
+from cemt.encoders.files import EncoderFiles
+from cemt.encoders.vectors import Memory, Vectors
 
 TINY = Path(__file__).parents[1] / "compatibility" / "tiny-encoder"  # a piece is a letter, and a window 36 of them
 OLD, NEW = "1" * 40, "2" * 40
+
+
+def cached(name, checksum=None, revision=None, cache=None):
+    return CachedEncoder(frozen_encoder(EncoderFiles(name, revision, checksum), "float32"), "cpu", cache)
 
 
 def layers_of(folder, text):
@@ -33,7 +38,7 @@ def layers_of(folder, text):
 
 
 def test_vectors_are_the_models_own_with_its_pooler_for_the_whole():
-    (pieces, states), (layers, pooled) = *Encoder(str(TINY)).vectors(["a dog"]), layers_of(TINY, "a dog")
+    (pieces, states), (layers, pooled) = *cached(str(TINY)).vectors(["a dog"]), layers_of(TINY, "a dog")
     assert pieces[:, :2].tolist() == [[0, 1], [2, 3], [3, 4], [4, 5]]
     np.testing.assert_allclose(states[1:], layers[1:-1], atol=2e-3)
     np.testing.assert_allclose(states[0], [*layers[1:-1, :2].mean(0), pooled], atol=2e-3)
@@ -50,23 +55,23 @@ def test_an_encoder_may_lack_a_start_or_an_end_token(tmp_path, template, kept):
     marks = [("[CLS]", 2), ("[SEP]", 3)]
     tokenizer.post_processor = tokenizers.processors.TemplateProcessing(template, special_tokens=marks)
     transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer).save_pretrained(folder)
-    ((_, states),) = Encoder(str(folder)).vectors(["the dog"])
+    ((_, states),) = cached(str(folder)).vectors(["the dog"])
     np.testing.assert_allclose(states[1:], layers_of(folder, "the dog")[0][kept], atol=2e-3)
 
 
 def test_a_long_text_is_read_in_windows_and_an_empty_one_is_no_error():
-    long, first, last, empty = Encoder(str(TINY)).vectors(["abc " * 30, "abc " * 12, "abc " * 6, ""])
+    long, first, last, empty = cached(str(TINY)).vectors(["abc " * 30, "abc " * 12, "abc " * 6, ""])
     np.testing.assert_allclose(long.states[1:], torch.cat([first.states[1:]] * 2 + [last.states[1:]]), atol=2e-3)
     assert (len(empty.pieces), empty.states.shape) == (0, (1, 3, 8))
 
 
 def test_a_text_is_encoded_once_and_a_later_run_goes_on_from_the_cache(tmp_path, monkeypatch):
-    encoded, run = [], Encoder._run
-    monkeypatch.setattr(Encoder, "_run", lambda self, texts: encoded.extend(texts) or run(self, texts))
-    encoder = Encoder(str(TINY), device="cpu", cache=tmp_path)
+    encoded, run = [], CachedEncoder._encode
+    monkeypatch.setattr(CachedEncoder, "_encode", lambda self, texts: encoded.extend(texts) or run(self, texts))
+    encoder = cached(str(TINY), cache=tmp_path)
     first = encoder.vectors(["a", "b", "a"])
     encoder.vectors(["b"])
-    again = Encoder(str(TINY), device="cpu", cache=tmp_path).vectors(["a", "c"])
+    again = cached(str(TINY), cache=tmp_path).vectors(["a", "c"])
     assert encoded == ["a", "b", "c"]
     assert torch.equal(again[0].states, first[0].states)
 
@@ -86,7 +91,7 @@ def test_an_encoders_own_code_is_neither_run_nor_asked_about(tmp_path, monkeypat
     (folder / "config.json").write_text(json.dumps(json.loads((folder / "config.json").read_text()) | own))
     monkeypatch.setattr("builtins.input", lambda prompt: pytest.fail(prompt))
     with pytest.raises(InputError, match=r"cannot load the encoder .*custom code"):
-        Encoder(str(folder)).vectors(["a"])
+        cached(str(folder)).vectors(["a"])
 
 
 @pytest.fixture
@@ -105,12 +110,12 @@ def hub(tmp_path, monkeypatch):
 
 
 def test_a_revision_keeps_its_weights_when_the_branch_moves(hub):
-    tiny = Encoder(str(TINY))
-    assert (tiny.revision, Encoder("some/encoder").revision) == (None, NEW)
-    pinned = Encoder("some/encoder", tiny.checksum, revision=OLD)
+    tiny = cached(str(TINY))
+    assert (tiny.encoder.files.commit, EncoderFiles("some/encoder").commit) == (None, NEW)
+    pinned = cached("some/encoder", tiny.encoder.files.checksum, revision=OLD)
     assert torch.equal(pinned.vectors(["a"])[0].states, tiny.vectors(["a"])[0].states)
     with pytest.raises(InputError, match="has other weights"):
-        Encoder("some/encoder", tiny.checksum).vectors(["a"])
+        cached("some/encoder", tiny.encoder.files.checksum).vectors(["a"])
 
 
 def test_once_it_is_downloaded_the_hub_is_asked_nothing(hub, tmp_path):
@@ -125,7 +130,7 @@ def test_once_it_is_downloaded_the_hub_is_asked_nothing(hub, tmp_path):
         settings = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
         settings |= {"HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path), "no_proxy": "127.0.0.1"}
         settings["HF_ENDPOINT"] = f"http://127.0.0.1:{server.server_port}"
-        code = f"from cemt.resources.encoder import Encoder; Encoder('some/encoder', revision='{OLD}').vectors(['a'])"
+        code = f"from tests.encoders.test_cached import cached; cached('some/encoder@{OLD}').vectors(['a'])"
         subprocess.run([sys.executable, "-c", code], env=settings, check=True)
         server.shutdown()
     assert asked == []
@@ -133,4 +138,4 @@ def test_once_it_is_downloaded_the_hub_is_asked_nothing(hub, tmp_path):
 
 def test_offline_the_error_says_what_to_fetch(hub):
     with pytest.raises(InputError, match=f"hf download some/other --revision {OLD} "):
-        Encoder("some/other", revision=OLD).vectors(["a"])
+        cached("some/other", revision=OLD).vectors(["a"])

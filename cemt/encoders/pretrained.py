@@ -1,0 +1,69 @@
+"""Any encoder that transformers knows, in single precision."""
+
+from functools import cached_property
+from typing import Any
+
+import torch
+import xxhash
+
+from cemt.encoders.collator import Collator, PieceIds
+from cemt.encoders.encoder import Encoder, HiddenStates
+
+
+class PretrainedEncoder(Encoder):
+    """The runtime float32. Its weights are frozen, and are read when they are first needed."""
+
+    runtime = "float32"
+
+    @cached_property
+    def model(self) -> Any:
+        """The model of transformers. It has no pooler if the checkpoint has none."""
+        import transformers
+
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        with self.files.reading():
+            model, report = transformers.AutoModel.from_pretrained(
+                self.files.folder, dtype=torch.float32, output_loading_info=True, trust_remote_code=False
+            )
+        if any(key.startswith("pooler.") for key in report["missing_keys"]):
+            model.pooler = None
+        model = model.get_encoder() if model.config.is_encoder_decoder else model
+        self.files.verify(lambda: _checksum_before_format_3(model))
+        return model.eval().requires_grad_(False)
+
+    @cached_property
+    def collator(self) -> Collator:
+        """transformers revises some of what tokenizer.json says, and can do without that file."""
+        import transformers
+
+        positions = getattr(self.model.config, "max_position_embeddings", None)
+        with self.files.reading():
+            tokenizer = transformers.AutoTokenizer.from_pretrained(self.files.folder, trust_remote_code=False)
+            if len(tokenizer) <= len(tokenizer.all_special_ids):  # what transformers makes of missing files
+                raise FileNotFoundError("its tokenizer's files are missing")
+            return Collator(tokenizer.backend_tokenizer, positions, tokenizer.model_max_length)
+
+    @property
+    def width(self) -> int:
+        return self.model.config.hidden_size
+
+    @property
+    def depth(self) -> int:
+        return self.model.config.num_hidden_layers
+
+    def forward(self, inputs: PieceIds) -> HiddenStates:
+        model = self.model if self.model.device == inputs.ids.device else self.model.to(inputs.ids.device)
+        types = {"token_type_ids": inputs.types} if getattr(model.config, "type_vocab_size", 0) > 1 else {}
+        output = model(input_ids=inputs.ids, attention_mask=inputs.mask.long(), output_hidden_states=True, **types)
+        layers = torch.stack([output.hidden_states[layer] for layer in self.layers], dim=2)
+        return HiddenStates(layers, output.pooler_output if getattr(model, "pooler", None) else None)
+
+
+def _checksum_before_format_3(model: Any) -> str:
+    """Older model folders pin the parameters as they are loaded, not their files."""
+    digest = xxhash.xxh3_128()
+    for name, weights in sorted(model.named_parameters()):
+        if not name.startswith("pooler."):
+            digest.update(weights.detach().contiguous().numpy().data)
+    return digest.hexdigest()
