@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -81,10 +82,15 @@ def _within(folder: Path, wanted: Callable[[Path], bool]) -> list[Path]:
 
 def _visible(folder: Path) -> Iterator[Path]:
     """All files below the folder, but hidden ones and what Office and zip programs leave there."""
-    for entry in sorted(folder.iterdir()):
+    for entry in sorted(folder.iterdir(), key=_natural_order):
         if entry.name.startswith((".", "~$", "__MACOSX")):
             continue
         if not entry.is_dir():
             yield entry
         elif not folder.resolve().is_relative_to(entry.resolve()):  # a link upwards would never end
             yield from _visible(entry)
+
+
+def _natural_order(path: Path) -> list[str | int]:
+    """Numbers in a name count by their value, so that 2 comes before 10."""
+    return [int(part) if n % 2 else part for n, part in enumerate(re.split("([0-9]+)", path.name))]

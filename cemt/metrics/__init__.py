@@ -4,6 +4,7 @@ from cemt.metrics.counts import cer, mcc
 from cemt.metrics.probability import brier, calibration_error, nce
 from cemt.metrics.ranking import average_precision, iroc
 from cemt.metrics.regression import mae, pearson, rmse, spearman
+from cemt.metrics.spans import span_f1, span_precision, span_recall
 
 __all__ = [
     "average_precision",
@@ -16,5 +17,8 @@ __all__ = [
     "nce",
     "pearson",
     "rmse",
+    "span_f1",
+    "span_precision",
+    "span_recall",
     "spearman",
 ]

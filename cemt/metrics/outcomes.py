@@ -21,12 +21,13 @@ _COLUMNS = {
     "value": np.float64,
     "estimate": np.float64,
     "dataset": np.int16,
+    "spans": np.float64,
 }
 
 
 @dataclass(eq=False)
 class Outcomes:
-    """One row for each sentence or word; every array is [n]."""
+    """One row for each sentence or word; every array but `spans` is [n]."""
 
     correct: np.ndarray
     score: np.ndarray  # higher is better
@@ -38,11 +39,12 @@ class Outcomes:
     higher_is_better: bool = True  # of `value`
     dataset: np.ndarray | None = None  # where several are pooled: the row's place in `dataset_names`, or -1
     dataset_names: Sequence[str] = ()
+    spans: np.ndarray | None = None  # [n, 3]: each translation's SpanCounts, in one of its rows, and 0 in the others
 
     def __post_init__(self) -> None:
         for name, given in self._columns().items():
             column: np.ndarray = np.asarray(given, dtype=_COLUMNS[name])
-            if column.shape != (len(self),):
+            if column.shape != ((len(self), 3) if name == "spans" else (len(self),)):
                 raise InputError(f"{len(self)} labels, but {name} has shape {column.shape}")
             if column.dtype == np.float64 and not np.isfinite(column).all():
                 raise InputError(f"{name} is not a finite number in row {np.argmin(np.isfinite(column))}")

@@ -12,6 +12,7 @@ from cemt.metrics.outcomes import HOPELESS, Outcomes, load_outcomes, save_outcom
 from cemt.metrics.probability import brier, calibration_error, nce, nce_of_means, nll
 from cemt.metrics.ranking import Ranking
 from cemt.metrics.regression import mae, pearson, pearson_of_means, rmse, spearman
+from cemt.metrics.spans import SpanCounts
 
 __all__ = ["Outcomes", "load_outcomes", "paired_bootstrap", "save_outcomes", "summarize", "tune_thresholds"]
 
@@ -20,6 +21,7 @@ _AT_THRESHOLD = {
     "cer": ("cer", "cer_baseline", *Counts._fields, "precision", "recall"),
     "mcc": ("mcc", "f1_ok", "f1_bad", "f1_mult"),
 }
+_OF_SPANS = ("span_precision", "span_recall", "span_f1")
 
 
 def tune_thresholds(dev: Outcomes) -> dict[str, float]:
@@ -36,7 +38,7 @@ def summarize(
     """All metrics, None where undefined, with 95% `intervals`, and under `top1` the same for first hypotheses alone."""
 
     def measure(rows: Outcomes) -> dict[str, Any]:
-        figures: dict[str, Any] = _classification(rows, thresholds) | _regression(rows)
+        figures: dict[str, Any] = _classification(rows, thresholds) | _regression(rows) | _spans(rows)
         intervals = {}
         if resamples and figures["sources"] > 1:
             resampled = _resample(rows, thresholds, figures, Bootstrap(rows.group, resamples, seed))
@@ -80,6 +82,12 @@ def _regression(rows: Outcomes) -> dict[str, float | None]:
     }
 
 
+def _spans(rows: Outcomes) -> dict[str, float | None]:
+    if rows.spans is None:
+        return {}
+    return {key: getattr(SpanCounts(*rows.spans.sum(axis=0).tolist()), key) for key in _OF_SPANS}
+
+
 def _prediction(rows: Outcomes) -> np.ndarray:
     """What should rise with the metric's value."""
     if rows.estimate is not None:
@@ -111,6 +119,9 @@ def _resample(
         x, y = ((column - column.mean()) / column.std() for column in (rows.value, _prediction(rows)))
         moments = (bootstrap.means(u * v) for u, v in [(x, 1), (y, 1), (x, x), (y, y), (x, y)])
         values["pearson"] = map(pearson_of_means, *moments)
+    if rows.spans is not None:
+        counts = list(map(SpanCounts, *map(bootstrap.means, rows.spans.T)))
+        values |= {key: [getattr(each, key) for each in counts] for key in _OF_SPANS}
     return values
 
 
