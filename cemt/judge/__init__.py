@@ -1,0 +1,1 @@
+"""An LLM's second opinion: the prompt, the server, the stored replies, and the errors that a reply marks."""

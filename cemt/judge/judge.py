@@ -1,0 +1,158 @@
+"""An LLM as judge: questions in, judgements out, in order."""
+
+import threading
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, TypeVar
+from weakref import WeakValueDictionary
+
+from msgspec.structs import replace
+
+from cemt.checks import Glossary
+from cemt.corpus.records import Hypothesis, Segment
+from cemt.errors import InputError
+from cemt.judge.prompt import INSTRUCTIONS, Question, response_format, with_context
+from cemt.judge.reply import Judgement
+from cemt.judge.server import NoReply, Server, base_url
+from cemt.judge.store import ReplyStore, digest
+from cemt.judge.usage import Usage
+
+_T = TypeVar("_T")
+_READ_AHEAD = 1000  # items that wait behind a slow request
+_VERSION = 1  # of the user's message and the reading of a reply; a change voids the cuts that were proved
+
+
+class Judge:
+    """An LLM on a chat-completions server, which lists a translation's errors. Its replies are cached.
+
+    Args:
+        name: the model, as the server knows it. Its score is the outside score of this name.
+        url: the server's, such as "http://localhost:8080/v1". Without one, only stored replies are used.
+        prompt: instructions in place of cemt's.
+        style_guide: text that is added to the instructions, on formality or variety for instance.
+        parameters: more for each request, such as {"reasoning_effort": "low"}. None removes one of cemt's.
+        neighbours: False to leave out the source segments before and after each one.
+        concurrency: the requests of one job that are under way at once.
+        timeout: the seconds to wait for a reply.
+        max_requests: a cap on all that this judge sends, retries included.
+        ask_again: True to pay once more for stored replies that are refusals, cut off or broken.
+        dry_run: True to send nothing, and collect in `usage` what would be sent.
+
+    Attributes:
+        usage: the `replies`, `input_tokens`, `output_tokens` and `failures` so far.
+        signature: the name, and a digest of the prompt and the parameters. A cut is tied to it.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        url: str | None = None,
+        *,
+        prompt: str | None = None,
+        style_guide: str | None = None,
+        parameters: Mapping[str, Any] | None = None,
+        neighbours: bool = True,
+        concurrency: int = 8,
+        timeout: float = 120,
+        max_requests: int | None = None,
+        ask_again: bool = False,
+        dry_run: bool = False,
+    ) -> None:
+        if not name.strip() or (prompt is not None and not prompt.strip()):
+            raise InputError("a judge needs a name, and a prompt that is not empty")
+        if not (concurrency >= 1 and 0 < timeout < 1e6 and (max_requests or 0) >= 0):
+            raise InputError("a judge needs a concurrency of 1 or more, a time-out above 0, and a cap of 0 or more")
+        if fixed := {"model", "messages", "stream", "n"}.intersection(parameters or ()):
+            raise InputError(f"the judge's parameters cannot set {', '.join(sorted(fixed))}")
+        self._instructions = (prompt or INSTRUCTIONS).strip()
+        if style_guide and style_guide.strip():
+            self._instructions += f"\n\nThe translation must also follow this style guide:\n{style_guide.strip()}"
+        chosen = {"model": name, "temperature": 0, "max_tokens": 2000, "response_format": response_format()}
+        self._parameters = {key: value for key, value in {**chosen, **(parameters or {})}.items() if value is not None}
+        self.name, self._neighbours, self.usage = name, neighbours, Usage()
+        self.signature = f"{name}:{digest([_VERSION, self._instructions, self._parameters, neighbours])[:12]}"
+
+        url = None if url is None else base_url(url)
+        self.store = ReplyStore(url)
+        self._server = None if url is None or dry_run else Server(url, timeout, max_requests)
+        self._concurrency, self._ask_again, self._dry_run = concurrency, ask_again, dry_run
+        self._lock = threading.Lock()
+        self._under_way: WeakValueDictionary[str, threading.Semaphore] = WeakValueDictionary()
+
+    def annotate(self, segments: Iterable[Segment], glossary: Glossary | None = None) -> Iterator[Segment]:
+        """The segments, with the judge's score under each hypothesis's `features`, and its `errors`.
+
+        A hypothesis keeps the errors that it has already, as they may be a rater's. One without a verdict has no score.
+        """
+        questions = (
+            (segment, Question(segment, hypothesis.text, glossary))
+            for segment in with_context(segments)
+            for hypothesis in segment.hypotheses
+        )
+        judged: list[Hypothesis] = []
+        for segment, judgement in self.ask(questions):
+            assert judgement is not None
+            judged.append(self.scored(segment.hypotheses[len(judged)], judgement))
+            if len(judged) == len(segment.hypotheses):
+                yield replace(segment, hypotheses=judged)
+                judged = []
+
+    def scored(self, hypothesis: Hypothesis, judgement: Judgement) -> Hypothesis:
+        """The hypothesis with this judge's score and errors. An earlier score of the same name goes."""
+        features = {name: value for name, value in (hypothesis.features or {}).items() if name != self.name}
+        if judgement.score is None:
+            return replace(hypothesis, features=features or None)
+        errors = judgement.errors if hypothesis.errors is None else hypothesis.errors
+        return replace(hypothesis, features=features | {self.name: judgement.score}, errors=errors)
+
+    def ask(self, items: Iterable[tuple[_T, Question | None]]) -> Iterator[tuple[_T, Judgement | None]]:
+        """Each item with the answer to its question, in order, while later questions are under way."""
+        pool, cancelled = ThreadPoolExecutor(self._concurrency), threading.Event()
+        waiting: deque[tuple[_T, Future[Judgement] | None]] = deque()
+        try:
+            for item, question in items:
+                future = question and pool.submit(self._judgement, question, self._request(question), cancelled)
+                waiting.append((item, future))
+                if len(waiting) > _READ_AHEAD:
+                    item, future = waiting.popleft()
+                    yield item, future and future.result()
+            yield from ((item, future and future.result()) for item, future in waiting)
+        finally:
+            cancelled.set()
+            pool.shutdown(cancel_futures=True)  # it waits for the replies that are being paid for, and stores them
+
+    def _request(self, question: Question) -> dict[str, Any]:
+        messages = {"system": self._instructions, "user": question.message(self._neighbours)}
+        return self._parameters | {"messages": [{"role": role, "content": text} for role, text in messages.items()]}
+
+    def _judgement(self, question: Question, request: dict[str, Any], cancelled: threading.Event) -> Judgement:
+        with self._lock:
+            turn = self._under_way.setdefault(digest(request), threading.Semaphore())
+        with turn:  # of two equal requests, the second finds the reply to the first
+            try:
+                judgement = self._stored_or_new(question, request, cancelled)
+            except NoReply as error:
+                judgement = Judgement(failure=str(error))
+        if judgement.failure:
+            with self._lock:
+                self.usage.failures[judgement.failure] += 1
+        return judgement
+
+    def _stored_or_new(self, question: Question, request: dict[str, Any], cancelled: threading.Event) -> Judgement:
+        texts, usage = (question.segment.source or "", question.translation), self.usage
+        if (reply := self.store.get(request)) and not ((stored := reply.judgement(*texts)).failure and self._ask_again):
+            with self._lock:
+                usage.stored += 1
+            return stored
+        if self._server is None:
+            if self._dry_run:
+                usage.unsent[digest(request)] = request
+            raise NoReply("no reply is stored, and no request was sent")
+        reply = self._server.complete(request, cancelled)
+        self.store.put(digest(request), reply)
+        with self._lock:
+            usage.replies += 1
+            usage.input_tokens += reply.input_tokens
+            usage.output_tokens += reply.output_tokens
+        return reply.judgement(*texts)
