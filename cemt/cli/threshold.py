@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from cemt.estimator.folder import check_replaceable, is_ready_made, store_cut
+    from cemt.estimator.folder import check_replaceable, is_ready_made, store_cuts
 
     if args.output:
         check_replaceable(args.output)
@@ -44,7 +44,7 @@ def run(args: argparse.Namespace) -> None:
         estimator.manifest.cut = search.cut
         estimator.save(args.output)
     elif search.cut and place:
-        store_cut(place, search.cut)
+        store_cuts(place, [search.cut])
     elif search.cut:
         logger.warning("the cut is not stored, as a ready-made model never changes; add -o NEW for a copy that has it")
     if args.json:

@@ -23,7 +23,7 @@ _TOO_FEW = 20  # segments, to tell anything from their observed precision
 _MOST_GROWTH = 100  # times the data at hand
 
 
-class Cut(msgspec.Struct, frozen=True):
+class Evidence(msgspec.Struct, frozen=True):
     """Accept a segment when its confidence >= `threshold`, which is None when no cut will do."""
 
     threshold: float | None
@@ -43,7 +43,7 @@ def check_target(precision: float, level: float) -> None:
         raise InputError(f"precision must lie between 0 and 1, and level between 0.5 and 1: got {precision}, {level}")
 
 
-def find_cut(confidence: np.ndarray, correct: np.ndarray, precision: float, level: float = 0.95) -> Cut:
+def find_cut(confidence: np.ndarray, correct: np.ndarray, precision: float, level: float = 0.95) -> Evidence:
     """The cut that accepts the most at `precision` or better. Rows must be independent: one hypothesis a source."""
     confidence, correct = np.asarray(confidence, dtype=np.float64), np.asarray(correct, dtype=bool)
     check_target(precision, level)
@@ -56,11 +56,11 @@ def find_cut(confidence: np.ndarray, correct: np.ndarray, precision: float, leve
     found = _search(hits + misses, _p_value(hits, misses, precision), precision, 1 - level)
     if found is None:
         needed, advice = _shortfall(hits, misses, precision, 1 - level)
-        return Cut(None, precision, level, n, needed=needed, advice=advice)
+        return Evidence(None, precision, level, n, needed=needed, advice=advice)
     index, budget = found
     a, c = int(hits[index]), int(misses[index])
     bound = float(betaincinv(a, c + 1, budget))
-    return Cut(float(ranking.scores[index]), precision, level, n, a + c, (a + c) / n, a / (a + c), bound)
+    return Evidence(float(ranking.scores[index]), precision, level, n, a + c, (a + c) / n, a / (a + c), bound)
 
 
 def _p_value(hits: np.ndarray | int, misses: np.ndarray | int, target: float) -> np.ndarray:

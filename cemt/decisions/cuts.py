@@ -9,11 +9,12 @@ import numpy as np
 from cemt.checks import Checker
 from cemt.corpus.records import Segment, source_key
 from cemt.corpus.tokens import tokenizer
-from cemt.decisions.bound import Cut, check_target, find_cut
+from cemt.decisions.acceptance import signature_of
+from cemt.decisions.bound import Evidence, check_target, find_cut
 from cemt.decisions.rule import objections
 from cemt.errors import InputError
+from cemt.estimator.cut import Cut
 from cemt.estimator.estimator import Estimator
-from cemt.estimator.manifest import Guarantee
 from cemt.estimator.oversized import measurable
 
 _ONE_TRY = "Each try on the same segments adds its own chance of a false bound, so use new ones for another."
@@ -22,8 +23,8 @@ _ONE_TRY = "Each try on the same segments adds its own chance of a false bound, 
 class Search(msgspec.Struct, frozen=True):
     """What `threshold` found. As a string, it says so in words."""
 
-    cut: Guarantee | None  # None if no cut will do
-    evidence: Cut  # among the segments without a flag
+    cut: Cut | None  # None if no cut will do
+    evidence: Evidence  # among the segments without a flag
     meaning: str  # of correct
     fitted: int  # segments left out, as the model was trained or tuned on their sources
     repeated: int  # and as their source had occurred before
@@ -93,9 +94,8 @@ def threshold(
 
     found, cut = find_cut(np.array(confidence), np.array(correct), precision, level), None
     if found.threshold is not None:
-        coverage, checks = found.accepted / total, tuple(checker.signature)
-        proved_for = estimator.fingerprint, checks, estimator.dataset
-        cut = Guarantee(found.threshold, precision, level, total, coverage, *proved_for)
+        signed = msgspec.structs.asdict(signature_of(estimator, checker))
+        cut = Cut(found.threshold, precision, level, total, found.accepted / total, **signed)
         estimator.manifest.cut = cut
     return Search(
         cut, found, sentence.meaning, left_out["fitted"], left_out["repeated"], total - len(correct), dict(flags),

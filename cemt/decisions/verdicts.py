@@ -1,6 +1,7 @@
 """Triage: which segments can skip review, and which words need a look."""
 
 import logging
+import math
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal, NamedTuple
 
@@ -9,7 +10,7 @@ import msgspec
 from cemt.checks import Checker, Finding
 from cemt.corpus.findings import Span
 from cemt.corpus.records import Segment
-from cemt.decisions.acceptance import acceptance
+from cemt.decisions.acceptance import Acceptance, NoCutError
 from cemt.decisions.doubts import doubtful_spans
 from cemt.decisions.rule import objections
 from cemt.decisions.tally import Tally, volume_of
@@ -105,20 +106,17 @@ class Triage:
         if not estimator.manifest.need_sentences("triage").has_confidence:
             raise InputError("triage needs probabilities, and this model has none; run cemt calibrate first")
         self._estimator, self._checker = estimator, (checker or Checker()).for_one_input()
-        if (chosen := acceptance(estimator, confidence, self._checker)) is None:
-            raise InputError(
-                "the model has no cut, the confidence from which a segment is accepted, as a bound holds only for"
-                " your own text. Prove one on labelled segments with `cemt threshold MODEL DATA --precision 0.9`, or"
-                " choose one without a guarantee, such as --confidence 0.8; `cemt report` shows what each would accept"
-            )
-        self.acceptance = chosen
+        self.acceptance = Acceptance(estimator, self._checker, confidence)
+        if not self.acceptance:
+            raise NoCutError
         self.tally = Tally()
         self._watch = estimator.watch()
 
     def __call__(self, segments: Iterable[Segment]) -> Iterator[Verdict]:
         """One verdict a segment, in order."""
         for assessment in assess(self._estimator, segments, self._checker, self._watch):
-            verdict = assessment.verdict(self.acceptance.confidence)
+            cut = self.acceptance.cut_for(assessment.segment.languages)
+            verdict = assessment.verdict(cut.confidence if cut else math.inf)
             words = volume_of(verdict.source, verdict.text)
             self.tally.add(verdict.verdict == "accept", words, verdict.file, verdict.flags)
             yield verdict
@@ -126,7 +124,7 @@ class Triage:
     @property
     def warnings(self) -> list[str]:
         """Why the verdicts so far may not be trusted: unfamiliar input, or a cut that was proved with other checks."""
-        return [*self._watch.messages(), *filter(None, [self.acceptance.unproved])]
+        return [*self._watch.messages(), *self.acceptance.warnings]
 
     def sum_up(self) -> None:
         """Log the warnings, the tally and the cut."""

@@ -27,6 +27,7 @@ from cemt.estimator.explanations import Explainer, overriding_reasons
 from cemt.estimator.feature_table import FeatureTable, feature_table
 from cemt.estimator.manifest import Manifest
 from cemt.estimator.oversized import measurable, scorable
+from cemt.estimator.pairs import pair_of
 from cemt.estimator.results import Result, ScoredHypothesis, by_confidence, results
 from cemt.estimator.scored import Scored
 from cemt.estimator.sources import KnownSources
@@ -177,8 +178,9 @@ class Estimator:
         return Batch(**fields, texts=texts)
 
     def layout(self, chunk: Chunk) -> dict[str, np.ndarray]:
-        """The chunk's layout, with each hypothesis's place among the model's data sets."""
-        return chunk.layout(self.manifest.datasets, self.dataset)
+        """The chunk's layout, with each hypothesis's place among the model's data sets, and its language pair."""
+        pairs = np.array([pair_of(segment.languages) for segment in chunk.segments])
+        return chunk.layout(self.manifest.datasets, self.dataset) | {"pair": chunk.lists.spread(pairs)}
 
     def results(self, scored: Scored) -> Iterator[Result]:
         """One for each segment of a chunk from `run`."""

@@ -2,7 +2,7 @@
 
 import logging
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,7 +16,8 @@ from torch import Tensor
 
 from cemt import __version__
 from cemt.errors import InputError
-from cemt.estimator.manifest import FORMAT, Guarantee, Manifest
+from cemt.estimator.cut import Cut
+from cemt.estimator.manifest import FORMAT, Manifest
 from cemt.estimator.migration import manifest_from_1, resources_from_1
 from cemt.files import StrPath, staged
 
@@ -53,6 +54,7 @@ def fingerprint(model: Contents) -> str:
 
 def _fingerprint(manifest: Manifest, checksums: Mapping[str, str]) -> str:
     calibrations = [level.calibration for level in manifest.levels.values()]
+    calibrations += [pair.calibration for level in manifest.levels.values() for pair in level.languages.values()]
     parts = msgspec.json.encode([checksums, manifest.sentence, calibrations], order="deterministic")
     return manifest.fingerprint or xxhash.xxh3_64_hexdigest(parts)
 
@@ -66,7 +68,7 @@ def check_replaceable(path: StrPath) -> None:
         )
 
 
-def _replaced_cut(folder: Path) -> Guarantee | None:
+def _replaced_cut(folder: Path) -> Cut | None:
     """Other files may lie beside a model. Without one, or among folders, the place is taken to be meant for them."""
     if not folder.exists():
         return None
@@ -78,19 +80,21 @@ def _replaced_cut(folder: Path) -> Guarantee | None:
         if not is_system and (entry.is_dir() or not has_model):
             raise InputError(f"{folder} holds something other than a model ({entry.name}); choose another folder")
     try:
-        return msgspec.json.decode((folder / MANIFEST).read_bytes(), type=_WithCut).cut
+        stored = msgspec.json.decode((folder / MANIFEST).read_bytes(), type=_WithCut)
+        return stored.cut or next(iter(stored.cuts.values()), None)
     except (FileNotFoundError, msgspec.DecodeError, UnicodeDecodeError):  # a damaged model may be replaced too
         return None
 
 
 class _WithCut(msgspec.Struct):
-    cut: Guarantee | None = None
+    cut: Cut | None = None
+    cuts: dict[str, Cut] = {}
 
 
 def write(path: StrPath, model: Contents) -> None:
     """Other files in the folder are kept."""
     folder = Path(path).expanduser()
-    if (dropped := _replaced_cut(folder)) and not model.manifest.cut:
+    if (dropped := _replaced_cut(folder)) and not model.manifest.all_cuts:
         logger.info(f"the cut in {folder}, for a precision of {dropped.precision:g}, is dropped with its model")
     contents, checksums = _files(model)
     contents[MANIFEST] = _json(replace(model.manifest, fingerprint=_fingerprint(model.manifest, checksums)), checksums)
@@ -147,17 +151,18 @@ def _targets(spec: Any) -> Iterator[str]:
             yield from _targets(value)
 
 
-def store_cut(path: StrPath, cut: Guarantee) -> None:
-    """Replace model.json in one step, and touch no other file. The cut must be one for the model that is there now."""
+def store_cuts(path: StrPath, cuts: Sequence[Cut]) -> None:
+    """Replace model.json in one step, and touch no other file. The cuts must be for the model that is there now."""
     folder = find(path)
     with staged(folder / MANIFEST) as draft:  # it lies in the folder, so it goes if that is replaced from here on
         manifest, checksums = read_manifest(folder)
-        if cut.model not in (None, manifest.fingerprint):
+        if any(cut.model not in (None, manifest.fingerprint) for cut in cuts):
             raise InputError(
                 f"the model in {folder} was replaced while its cut was being found, so the cut is not stored;"
                 " run cemt threshold again"
             )
-        manifest.cut = cut
+        for cut in cuts:
+            manifest.set_cut(cut)
         draft.write_bytes(_json(manifest, checksums))
 
 

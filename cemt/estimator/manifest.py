@@ -11,7 +11,9 @@ from cemt.corpus.levels import LEVELS
 from cemt.corpus.profile import Datasets
 from cemt.detector.detector import confidence_left
 from cemt.errors import InputError
+from cemt.estimator.cut import Cut
 from cemt.estimator.drift import Norms
+from cemt.estimator.pairs import UNSTATED
 from cemt.labels.base import Labels
 from cemt.labels.sentence import SentenceLabels
 from cemt.labels.word import SourceWordLabels, WordLabels
@@ -28,19 +30,6 @@ class Importance(msgspec.Struct, frozen=True):
     rows: int
     families: dict[str, float]
     groups: dict[str, float]
-
-
-class Guarantee(msgspec.Struct, frozen=True):
-    """What `cemt threshold` stores."""
-
-    confidence: float  # the lowest sentence confidence that is accepted
-    precision: float  # at least this share of the accepted is correct,
-    level: float = 0.95  # at this statistical confidence
-    segments: int = 0  # that it was found on
-    coverage: float = 0.0  # the share of them that it accepts
-    model: str | None = None  # the fingerprint of the model that it was proved for
-    checks: tuple[str, ...] = ("copied", "empty")  # and the signature of the checks; format 1 had these two
-    dataset: str | None = None  # of a pool, the one whose calibration was chosen
 
 
 class Tuning(msgspec.Struct):
@@ -82,6 +71,7 @@ class TrainedLevel(Tuning, kw_only=True):
     metrics: dict[str, Any] = {}  # by split, as in metrics.json
     importance: Importance | None = None
     datasets: dict[str, Tuning] = {}  # where several are pooled: the tuning on each one's dev
+    languages: dict[str, Tuning] = {}  # for each language pair that `cemt calibrate` has had labels of
 
 
 class Manifest(msgspec.Struct):
@@ -100,11 +90,24 @@ class Manifest(msgspec.Struct):
     source_word: SourceWordLabels = msgspec.field(default_factory=SourceWordLabels)
     datasets: Datasets = {}
     norms: Norms = Norms()
-    cut: Guarantee | None = None
+    cut: Cut | None = None  # for segments that state no languages
+    cuts: dict[str, Cut] = {}  # by language pair
     adapted_on: int = 0  # the segments that `cemt calibrate` last fitted it to
+    calibrated_from: str = ""  # the fingerprint of the model whose order of segments and flags it has kept
     fingerprint: str = ""  # tells this model from any other; it is taken once, and kept from then on
     trained_in: int = FORMAT  # the format that it had first, which decides how it knows a source that it has seen
     format: int = FORMAT
+
+    @property
+    def all_cuts(self) -> dict[str, Cut]:
+        return ({UNSTATED: self.cut} if self.cut else {}) | self.cuts
+
+    def set_cut(self, cut: Cut) -> None:
+        """In place of the one for its language pair."""
+        if cut.languages == UNSTATED:
+            self.cut = cut
+        else:
+            self.cuts = self.cuts | {cut.languages: cut}
 
     def need_sentences(self, purpose: str) -> TrainedLevel:
         if "sentence" not in self.levels:
@@ -121,6 +124,9 @@ class Manifest(msgspec.Struct):
         for n, name in enumerate(self.datasets):
             if name in trained.datasets and (chosen := layout["dataset"] == n).any():
                 yield rows_of(level, layout).spread(chosen), trained.datasets[name]
+        for pair, tuning in trained.languages.items():
+            if "pair" in layout and (chosen := layout["pair"] == pair).any():
+                yield rows_of(level, layout).spread(chosen), tuning
 
     def thresholds(self, level: str, kind: str, layout: Mapping[str, np.ndarray]) -> np.ndarray:
         """For each row, the threshold on its output that is best for "cer" or "mcc" in its data set."""

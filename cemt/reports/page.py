@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from cemt.checks import Checker
 from cemt.corpus.records import Segment, source_key
-from cemt.decisions.acceptance import acceptance
+from cemt.decisions.acceptance import Acceptance
 from cemt.decisions.verdicts import assess
 from cemt.errors import InputError
 from cemt.estimator.estimator import Estimator
@@ -52,7 +52,7 @@ def write_report(
     for name, level in manifest.levels.items():
         if not level.has_confidence:
             raise InputError(f"the page needs probabilities, and the {name} model has none; run cemt calibrate first")
-    opening = acceptance(estimator, confidence, checker)
+    opening = Acceptance(estimator, checker, confidence) or None
     stored = opening if confidence is None else None
     watch = estimator.watch()
     if not (rows := page_rows(estimator, assess(estimator, segments, checker, watch))):

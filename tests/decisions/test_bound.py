@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from cemt.decisions.bound import Cut, find_cut
+from cemt.decisions.bound import Evidence, find_cut
 from cemt.errors import InputError
 
 SIMULATION = runpy.run_path(str(Path(__file__).parents[2] / "experiments" / "cut_simulation.py"))
@@ -30,7 +30,7 @@ def test_the_bound_is_clopper_and_pearsons():
     cut = find_cut(np.full(200, 0.7), np.arange(200) >= 8, 0.9)
     assert (cut.threshold, cut.accepted, cut.coverage, cut.precision) == (0.7, 200, 1, 0.96)
     assert cut.lower_bound == pytest.approx(binomtest(192, 200, alternative="greater").proportion_ci(0.95).low)
-    assert msgspec.json.decode(msgspec.json.encode(cut), type=Cut) == cut
+    assert msgspec.json.decode(msgspec.json.encode(cut), type=Evidence) == cut
 
 
 def test_tied_segments_are_accepted_together_or_not_at_all():

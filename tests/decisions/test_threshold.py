@@ -7,7 +7,11 @@ import pytest
 
 import cemt
 from cemt.checks import Checker
-from cemt.decisions.rule import unproved
+from cemt.decisions.acceptance import Acceptance
+
+
+def unproved(estimator, checker):
+    return "".join(Acceptance(estimator, checker).warnings) or None
 
 
 def stored(model):

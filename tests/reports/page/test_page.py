@@ -13,7 +13,7 @@ from cemt.checks.checker import BUILT_IN, name_of
 from cemt.cli.main import main
 from cemt.data.splits import SAMPLE
 from cemt.decisions.verdicts import Triage
-from cemt.estimator.manifest import Guarantee
+from cemt.estimator.cut import Cut
 from cemt.labels.sentence import SentenceLabels
 from cemt.labels.word import WordLabels
 from cemt.reports.page import write_report
@@ -102,7 +102,7 @@ def test_precision_counts_only_the_labelled_and_needs_some(show, model, segments
 
 def with_cut(model, confidence):
     changed = copy.copy(model)
-    changed.manifest = replace(model.manifest, cut=Guarantee(confidence, 0.9, checks=Checker().signature))
+    changed.manifest = replace(model.manifest, cut=Cut(confidence, 0.9, checks=Checker().signature))
     return changed
 
 
