@@ -23,6 +23,16 @@ class Code(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True, froze
     id: str  # the same in source and translation, and for both halves of a pair
     kind: Literal["open", "close", "standalone"] = "standalone"
     text: str = ""  # what it stands for, such as <b>, where the file says
+    space_before: bool | None = None  # whether the document has white space directly there; None if that is unknown
+    space_after: bool | None = None
+
+
+class Plural(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True, frozen=True):
+    """Which of a message's plural forms a segment is."""
+
+    form: str  # its index in PO, as "0", or its CLDR category, as "one"
+    counts: list[int] | None = None  # the first five numbers from 0 to 1,000 that take this form
+    source: str | None = None  # the source's plural (msgid_plural), whose arguments every form is given
 
 
 class Row(NamedTuple):
@@ -32,6 +42,7 @@ class Row(NamedTuple):
     sheet: str | None
     number: int  # from 1
     header: int | None  # the number of the header's row
+    details: dict[str, str]  # the filled cells that are no text and no score, by role, such as "severity"
 
 
 class Hypothesis(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -75,9 +86,16 @@ class Segment(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True, kw
     file: str | None = None  # the document, or the file within one, that the segment belongs to
     key: str | None = None  # the user's own name for it, such as a resname or a msgctxt
     dataset: str | None = None  # the data set that it belongs to, where several are pooled
+    note: str | None = None  # what the developer tells translators about it
+    context: tuple[str, str] | None = None  # the sources before and after it, or "", which a judge is shown
+    string_formats: list[str] | None = None  # as the file states them: PO's flags ("c-format"), or XLIFF's datatype
+    plural: Plural | None = None
 
-    origin = ""  # "file, line 7": set by readers for messages, and no part of the record
-    row = cast(Row | None, None)  # likewise, so that a table of verdicts can keep the user's columns
+    # Readers also set these, which are no part of the record.
+    origin = ""  # "file, line 7", for messages
+    row = cast(Row | None, None)  # so that a table of verdicts can keep the user's columns
+    has_own_id = True  # False where the file has no ids, and `id` is the segment's position
+    number = cast(str | None, None)  # what the translation tool calls it, where that is not its id
 
     def to_dict(self) -> dict[str, Any]:
         """The record as it stands in a JSON Lines file."""
@@ -135,9 +153,7 @@ def _errors_fault(source: str, h: Hypothesis) -> str | None:
     for error in h.errors or ():
         length = len(source if error.side == "source" else h.text)
         if not 0 <= error.start <= error.end <= length:
-            return (
-                f"an error at {error.start} to {error.end} is outside the {length} characters of the {error.side}"
-            )
+            return f"an error at {error.start} to {error.end} is outside the {length} characters of the {error.side}"
         if error.severity not in ("minor", "major"):
             return "each error needs a severity, minor or major"
     return None

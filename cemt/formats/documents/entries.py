@@ -45,6 +45,11 @@ class Entry(NamedTuple):
         return None
 
 
+def report_left_out(message: str) -> None:
+    """Warn that a part of the input gives no segments. The review page repeats the warnings that are marked so."""
+    logger.warning(message, extra={"left_out": True})
+
+
 class Tally:
     """Counts a document's segments by the reason for which they are left out."""
 
@@ -65,7 +70,7 @@ class Tally:
 
     def report(self, name: str) -> None:
         if self._reasons:
-            logger.warning(f"{name}: {self}")
+            report_left_out(f"{name}: {self}")
 
 
 def open_entries(entries: Iterable[Entry], name: str, leave_out: Collection[str] = ()) -> Iterator[Entry]:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import IO
 
-VERDICT_HEADINGS = ("verdict", "confidence", "flags", "doubtful")  # a table with all of them is one that cemt wrote
+VERDICT_HEADINGS = ("verdict", "confidence", "flags", "doubtful")
 
 _NUMBER = re.compile(r"-[0-9]+([.,][0-9]+)?")
 
@@ -19,6 +19,11 @@ def write_table(rows: Iterable[Sequence[object]], stream: IO[bytes], delimiter: 
     """
     writer = csv.writer(codecs.getwriter("utf-8-sig")(stream), delimiter=delimiter)
     writer.writerows([_as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+
+
+def is_own_table(header: Sequence[str]) -> bool:
+    """Whether cemt wrote it, as a table of verdicts, of findings or of a sample."""
+    return any(set(own) <= set(header) for own in (VERDICT_HEADINGS, ("flags", "findings"), ("kept", "sample")))
 
 
 def as_typed(cell: str) -> str:

@@ -1,110 +1,175 @@
-"""CSV and TSV with a row for each segment: source, translation, post-edit and scores."""
+"""From a table's rows to segments, for CSV, TSV and workbooks alike."""
 
-import csv
 import logging
 import re
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Iterator, Sequence
 
-from cemt.corpus.limits import MAX_TEXT_LINE
-from cemt.corpus.records import Segment
+from cemt.corpus.records import Hypothesis, Row, Segment
 from cemt.errors import InputError
 from cemt.files import StrPath
-from cemt.formats.documents.columns import DETAILS, Columns
-from cemt.formats.documents.rows import HEADER_WITHIN, NAME_THE_COLUMNS, Layout, Table, by_position
-from cemt.formats.lines import name_of, read_lines
+from cemt.formats.documents.columns import DETAILS, FEATURE, Columns
+from cemt.formats.documents.entries import report_left_out
+from cemt.formats.documents.headers import Table, find_tables
+from cemt.formats.documents.spreadsheet import as_typed, is_own_table
+from cemt.formats.languages import is_tag, pair, parse_pair
+from cemt.formats.marks import parse_kept
 from cemt.formats.options import Options
+from cemt.formats.parallel import parse_score
 
 logger = logging.getLogger(__name__)
 
-_QUOTED = re.compile(r'"[^"]*(?:""[^"]*)+"')
-_GLANCE = 2**16  # characters of a line that are enough to tell whether it is the header
+_WHOLE = re.compile(r"(\d{1,9}|\d{1,3}[.,\s]\d{3})([.,]0)?")
+_TOTALS = re.compile("(grand total|totals?|sum|average|mean)?:?", re.IGNORECASE)
+_MISSING = ("na", "n/a", "#n/a", "nan", "none", "null", "-")  # in place of an outside score
 
 
 def read_csv(path: StrPath, options: Options) -> Iterator[Segment]:
-    return _read(path, options, ",;\t", quoted=True)
+    return _read(path, options, "csv")
 
 
 def read_tsv(path: StrPath, options: Options) -> Iterator[Segment]:
     """Quotes are text, unless the header itself is quoted."""
-    return _read(path, options, "\t", quoted=False)
+    return _read(path, options, "tsv")
 
 
-def _read(path: StrPath, options: Options, delimiters: str, quoted: bool) -> Iterator[Segment]:
-    name, columns = name_of(path), Columns(options.columns)
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_TEXT_LINE))  # the module has one limit, for all its readers
-    lines = read_lines(path, options.encoding)
-    top = list(islice(lines, HEADER_WITHIN))
-    if not any(line.strip() for line in top):
-        top += lines
-        if not any(line.strip() for line in top):
-            return
-    if len(top) == 1 and "\r" in top[0]:
-        raise InputError(f"{name}, line 1: the lines end in CR alone; save the file with LF or CRLF")
-    layout, delimiter = (_by_position if columns.by_position else _by_header)(top, delimiters, columns, name)
-    quoted = quoted or (any(layout.header) and '"' in top[layout.first_row - 1])
-    body = chain(top[layout.first_row - 1 :], lines)
-    rows = (_quoted_rows if quoted else _plain_rows)(body, layout, delimiter, name)
-    yield from Table(layout, name, options).segments(rows)
+def read_xlsx(path: StrPath, options: Options) -> Iterator[Segment]:
+    return _read(path, options, "xlsx")
 
 
-def _cells(line: str, delimiter: str) -> list[str]:
-    """A line near the top, split leniently to see what it is."""
-    return next(csv.reader([line.replace("\r", " ")], delimiter=delimiter), [])
+def _read(path: StrPath, options: Options, format: str) -> Iterator[Segment]:
+    columns = Columns(options.columns)
+    tables = find_tables(path, columns.rank, columns.expected, format, options.encoding, bool(columns.by_position))
+    for table in tables:
+        for segment in _RowReader(table, columns, options).segments():
+            segment.file = table.sheet if len(tables) > 1 else None
+            yield segment
 
 
-def _by_header(top: list[str], delimiters: str, columns: Columns, name: str) -> tuple[Layout, str]:
-    split = [(number, _cells(line[:_GLANCE], each), each) for number, line in enumerate(top, 1) for each in delimiters]
-    layouts = [(Layout(number, cells, columns.roles(cells)), each) for number, cells, each in split]
-    layout, delimiter = max(layouts, key=lambda pair: pair[0].rank())
-    if set(layout.roles) - {None, *DETAILS}:
-        columns.check(layout.header, f"{name}, line {layout.first_row}")
-    if "translation" not in layout.roles:
-        raise InputError(
-            f"{name}: no header with a column for the translation, split by {' or '.join(map(repr, delimiters))}; "
-            + NAME_THE_COLUMNS
+class _RowReader:
+    """Makes a segment of each row."""
+
+    def __init__(self, table: Table, columns: Columns, options: Options) -> None:
+        columns.check(table.header, table.origin(table.header_row))
+        self._table, self._name, self._options = table, table.name, options
+        self._headings, self._roles = [heading.strip() for heading in table.header], columns.roles(table.header)
+        self._names = _distinct(self._headings, self._roles)
+        self._named_roles = columns.named
+        self._warned: set[str] = set()
+
+    def segments(self) -> Iterator[Segment]:
+        table, roles = self._table, self._roles
+        needed = max(i for i, role in enumerate(roles) if role or self._headings[i]) + 1
+        is_escaped = table.sheet is None and is_own_table(self._headings)
+        self._say_roles()
+        for number, cells in table.rows():
+            origin = table.origin(number)
+            if len(cells) < needed:
+                raise InputError(f"{origin}: {len(cells)} fields, but the table has {len(roles)} columns")
+            segment = self._segment(list(map(as_typed, cells)) if is_escaped else cells, number, origin)
+            if _is_totals(segment):
+                report_left_out(f"{origin}: left out as a row of totals, since it has scores but no translation")
+            else:
+                yield segment
+
+    def _say_roles(self) -> None:
+        roles, headings = self._roles, self._headings
+        taken = [(each, role) for each, role in zip(headings, roles, strict=True) if each and role]
+        said = [(heading, role.replace("reference", "post-edit")) for heading, role in taken]
+        if any(heading.lower() != role for heading, role in said):
+            logger.info(f"{self._name}: reading " + ", ".join(f"{heading!r} as {role}" for heading, role in said))
+        leading = taken[: min((i for i, (_, role) in enumerate(taken) if role in ("source", "translation")), default=0)]
+        for heading, role in leading:
+            if role == "reference" and role not in self._named_roles and heading.lower().startswith("ref"):
+                logger.warning(
+                    f"{self._name}: the column {heading!r} is read as a post-edit; if it is none, as with an article "
+                    f"number, {_how_to_skip(heading)}"
+                )
+
+    def _segment(self, cells: list[str], number: int, origin: str) -> Segment:
+        hypothesis = Hypothesis("")
+        segment = Segment(hypotheses=[hypothesis])
+        others, meta, details = {}, {}, {}
+        columns = zip(cells, self._names, self._headings, self._roles, strict=False)  # blank ends may differ
+        for cell, name, heading, role in columns:
+            if role not in ("id", "source", "translation") and (heading or role or cell.strip()):
+                others[name] = cell
+            if role == "translation":
+                hypothesis.text = cell
+            elif role == "source":
+                segment.source = cell
+            elif not cell.strip():
+                continue
+            elif role == "id":
+                segment.id = cell.strip()
+            elif role == "reference":
+                segment.references.append(cell)
+            elif role and role.startswith(FEATURE):
+                if cell.strip().lower() not in _MISSING:
+                    outside = {role.removeprefix(FEATURE): parse_score(cell, f"{origin}, column {name}")}
+                    hypothesis.features = (hypothesis.features or {}) | outside
+            elif role and role not in DETAILS and (score := self._score(cell, role, heading, origin)) is not None:
+                hypothesis.quality = (hypothesis.quality or {}) | {role: score}
+            else:
+                if role in DETAILS:
+                    details[role] = cell.strip()
+                if heading:
+                    meta[name] = cell
+        segment.meta, segment.origin = meta or None, origin
+        segment.row = Row(
+            others, self._table.sheet, number, self._table.header_row if any(self._headings) else None, details
         )
-    return layout, delimiter
+        self._add_details(segment, details)
+        return segment
 
+    def _score(self, cell: str, role: str, heading: str, origin: str) -> float | None:
+        """Words in a column that is only presumed to hold scores stop nothing, unless labels are needed."""
+        try:
+            return (parse_kept if role == "kept" else parse_score)(cell, f"{origin}, column {role}")
+        except InputError as error:
+            if role in self._named_roles:
+                raise
+            labelled = self._options.labelled
+            if labelled or (labelled is None and role not in ("score", "quality")):
+                raise InputError(f"{error}; if the column holds no scores, {_how_to_skip(heading)}") from None
+            self._warn_once(role, f"{error}; such cells are kept as text")
+            return None
 
-def _by_position(top: list[str], delimiters: str, columns: Columns, name: str) -> tuple[Layout, str]:
-    number, line = next((number, line) for number, line in enumerate(top, 1) if line.strip())
-    named = len(columns.by_position)
-    fitting = [each for each in delimiters if len(line.split(each)) >= named]
-    if not fitting:
-        raise InputError(f"{name}, line {number}: fewer fields than the {named} columns that were named")
-    sample = [line for line in top if line.strip()]
-    delimiter = min(fitting, key=lambda each: len({len(_cells(line, each)) for line in sample}))  # the evenest rows
-    return by_position(number, line.split("\t") if delimiters == "\t" else _cells(line, delimiter), columns), delimiter
-
-
-def _plain_rows(lines: Iterable[str], layout: Layout, delimiter: str, name: str) -> Iterator[tuple[int, list[str]]]:
-    warned = False
-    for number, line in enumerate(lines, layout.first_row):
-        cells = line.split(delimiter)
-        if not warned and '""' in line and any(map(_QUOTED.fullmatch, cells)):
-            warned = True
-            logger.warning(
-                f"{name}, line {number}: quotes stay text in TSV; if a spreadsheet added them, use --format csv"
-            )
-        yield number, cells
-
-
-def _quoted_rows(lines: Iterable[str], layout: Layout, delimiter: str, name: str) -> Iterator[tuple[int, list[str]]]:
-    padded = len(layout.header) > 1 and all(heading.startswith(" ") for heading in layout.header[1:])  # `a, b, c`
-    # A lone CR is text, but csv would end the row there. It travels as NUL, which no line holds.
-    ended = (line.replace("\r", "\0") + "\n" for line in lines)
-    reader = csv.reader(ended, delimiter=delimiter, skipinitialspace=padded, strict=True)
-    number = layout.first_row
-    try:
-        for cells in reader:
-            yield number, [cell.replace("\0", "\r") for cell in cells]
-            number = layout.first_row + reader.line_num
-    except csv.Error as error:
-        if "field limit" in str(error):
-            cause = (
-                f"a cell is longer than the limit of {csv.field_size_limit():,} characters, or its quote is not closed"
-            )
+    def _add_details(self, segment: Segment, details: dict[str, str]) -> None:
+        tags = [details.get(role, "") for role in ("source_language", "target_language")]
+        segment.languages = parse_pair(details.get("languages", "")) or pair(*(t if is_tag(t) else None for t in tags))
+        if not segment.languages and (stated := details.get("languages") or tags[0] or tags[1]):
+            self._warn_once("languages", f"{segment.origin}: {stated!r} is not read; write languages as in en-de")
+        segment.key, segment.note = details.get("key"), details.get("note")
+        segment.hypotheses[0].system = details.get("system")
+        if limit := _WHOLE.fullmatch(details.get("max_length", "0")):
+            segment.max_length = int(re.sub(r"\D", "", limit[1])) or None
         else:
-            cause = f"a quote is not closed, or not doubled ({error})"
-        raise InputError(f"{name}, line {number}: {cause}") from None
+            self._warn_once("max_length", f"{segment.origin}: {details['max_length']!r} is not read as a length limit")
+
+    def _warn_once(self, role: str, message: str) -> None:
+        if role not in self._warned:
+            self._warned.add(role)
+            logger.warning(message)
+
+
+def _how_to_skip(heading: str) -> str:
+    return f"skip it with --columns 'skip:{heading}' ('data.columns=[skip:{heading}]')"
+
+
+def _distinct(headings: Sequence[str], roles: Sequence[str | None]) -> list[str]:
+    """A name for each column. A repeated heading is numbered, as in `note (2)`."""
+    names: dict[str, None] = {}
+    for position, (heading, role) in enumerate(zip(headings, roles, strict=True), 1):
+        name = stem = heading or (role or f"column {position}").replace("reference", "post-edit")
+        repeat = 1
+        while name in names or (name != heading and name in headings):
+            repeat += 1
+            name = f"{stem} ({repeat})"
+        names[name] = None
+    return list(names)
+
+
+def _is_totals(segment: Segment) -> bool:
+    (hypothesis,) = segment.hypotheses
+    untranslated = not hypothesis.text and not segment.references and segment.source is not None
+    return untranslated and bool(hypothesis.quality and _TOTALS.fullmatch(segment.source or ""))

@@ -1,4 +1,4 @@
-"""Excel's workbooks (.xlsx). Each sheet is read as a table."""
+"""Excel's workbooks (.xlsx), as the text of their cells."""
 
 import datetime
 import io
@@ -9,15 +9,9 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
-from cemt.corpus.records import Segment
 from cemt.errors import InputError
-from cemt.files import StrPath
-from cemt.formats.documents.columns import Columns
-from cemt.formats.documents.rows import HEADER_WITHIN, NAME_THE_COLUMNS, Layout, Table, by_position
-from cemt.formats.lines import name_of, open_bytes
-from cemt.formats.options import Options
 
 logger = logging.getLogger(__name__)
 
@@ -25,29 +19,27 @@ MAX_UNPACKED_BYTES = 2**29
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, OSError, SyntaxError, TypeError, ValueError)
 
 
-def read(path: StrPath, options: Options) -> Iterator[Segment]:
-    name, columns = name_of(path), Columns(options.columns)
-    with open_bytes(path) as stream:
-        data = stream.read()
+class Sheet(NamedTuple):
+    title: str
+    is_visible: bool
+    rows: list[tuple[int, list[str]]]  # the number and the cells of each that is not blank, all of one width
+
+
+def sheets(data: bytes, name: str) -> Iterator[Sheet]:
+    """Those that are not blank."""
     values, formulas = (load(data, name, read_only=True, data_only=each) for each in (True, False))
-    tables, skipped = [], []
     for sheet in values.worksheets:
-        place = f"{name}, sheet {sheet.title}"
-        rows = [(number, cells) for number, cells in enumerate(_rows(sheet, formulas[sheet.title], place), 1) if cells]
-        width = max((len(cells) for _, cells in rows), default=0)
-        rows = [(number, cells + [""] * (width - len(cells))) for number, cells in rows]
-        if rows and sheet.sheet_state == "visible" and (layout := _layout(rows[:HEADER_WITHIN], columns, place)):
-            tables.append((sheet.title, place, layout, [row for row in rows if row[0] >= layout.first_row]))
-        elif rows:
-            skipped.append(sheet.title)
-    if skipped and not tables:
-        raise InputError(f"{name}: no visible sheet has a header with a column for the translation; {NAME_THE_COLUMNS}")
-    if skipped:
-        logger.warning(f"{name}: left out as hidden, or for lack of a column for the translation: {', '.join(skipped)}")
-    for title, place, layout, body in tables:
-        for segment in Table(layout, place, options, title).segments(body):
-            segment.file = title if len(tables) > 1 else None
-            yield segment
+        every_row = _rows(sheet, formulas[sheet.title], f"{name}, sheet {sheet.title}")
+        if rows := [(number, cells) for number, cells in enumerate(every_row, 1) if cells]:
+            width = max(len(cells) for _, cells in rows)
+            padded = [(number, cells + [""] * (width - len(cells))) for number, cells in rows]
+            yield Sheet(sheet.title, sheet.sheet_state == "visible", padded)
+
+
+def read(path: Any, options: Any) -> Any:
+    from cemt.formats.documents.table import read_xlsx
+
+    return read_xlsx(path, options)
 
 
 def load(data: bytes, name: str, **settings: bool) -> Any:
@@ -103,13 +95,3 @@ def _text(value: object) -> str:
     if isinstance(value, datetime.datetime):
         return str(value).removesuffix(" 00:00:00")
     return "" if value is None else str(value)
-
-
-def _layout(top: list[tuple[int, list[str]]], columns: Columns, name: str) -> Layout | None:
-    if columns.by_position:
-        return by_position(*top[0], columns) if len(top[0][1]) >= len(columns.by_position) else None
-    layout = max((Layout(number, cells, columns.roles(cells)) for number, cells in top), key=Layout.rank)
-    if "translation" not in layout.roles:
-        return None
-    columns.check(layout.header, f"{name}, row {layout.first_row}")
-    return layout
