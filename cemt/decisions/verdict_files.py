@@ -72,9 +72,9 @@ def write_verdicts(
         elif original is None:
             write_table(table_of(list(verdicts), segments), stream, "," if format == "csv" else "\t")
         elif format == "xliff":
-            stream.write(xliff_verdicts.with_verdicts(original, map(_note, verdicts), name, set_state, leave_out))
+            stream.write(xliff_verdicts.with_verdicts(original, list(map(_note, verdicts)), name, set_state, leave_out))
         elif format == "po":
-            stream.write(po_verdicts.with_verdicts(original, map(_note, verdicts), name, set_state, encoding))
+            stream.write(po_verdicts.with_verdicts(original, list(map(_note, verdicts)), name, set_state, encoding))
         else:
             pairs = zip(segments or (), map(cells_of, verdicts), strict=True)
             rows = [(segment.row, [cells[heading] for heading in ADDED]) for segment, cells in pairs if segment.row]
@@ -88,8 +88,8 @@ def _bytes(document: StrPath) -> bytes:
         return stream.read()
 
 
-def _note(verdict: Verdict) -> notes.Verdict:
-    return notes.Verdict(
+def _note(verdict: Verdict) -> notes.Note:
+    return notes.Note(
         verdict.verdict == "accept",
         verdict.confidence,
         doubtful=[span.text for span in verdict.doubtful],

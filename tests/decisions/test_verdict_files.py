@@ -51,7 +51,7 @@ def test_each_file_is_written_under_its_own_name_and_summed_up(triage, job, tmp_
         "locked.sdlxliff": 0,
         "two-files.xlf": 2,
     }
-    assert b"#, fuzzy, c-format" in marked["app/de.po"] and b"%s" in marked["app/de.po"].split(b"msgid")[1]
+    assert b"#, c-format" in marked["app/de.po"] and b"%s" in marked["app/de.po"].split(b"msgid")[1]
     assert "app/de.po: 0 to accept and 1 to review; in source words, 0 and 4" in said
     assert "two-files.xlf: b: " in said and "in all: " in said
     assert contents(job) == before

@@ -7,7 +7,7 @@ import polib
 import pytest
 
 import cemt
-from cemt.formats.documents.notes import Verdict
+from cemt.formats.documents.notes import Note
 from cemt.formats.documents.po_verdicts import with_verdicts
 
 PO = r"""# A licence.
@@ -53,7 +53,7 @@ ROWS = [
     ("4", None, "Save all", "Sichern"),
     ("5", None, "New", ""),
 ]
-ACCEPT, REVIEW = Verdict(True, 0.9), Verdict(False, 0.1, ["a\nb"], ["number"], findings=["It lacks 你."])
+ACCEPT, REVIEW = Note(True, 0.9), Note(False, 0.1, ["a\nb"], ["number"], findings=["It lacks 你."])
 SAVED = {
     "clean": PO.encode(),
     "windows": PO.replace("\n", "\r\n").encode("utf-8-sig"),
@@ -119,8 +119,8 @@ def test_faults(write, content, cause):
 
 
 def test_a_message_to_review_is_fuzzy_and_has_its_findings():
-    marked = with_verdicts(PO.encode(), [ACCEPT, REVIEW, REVIEW, ACCEPT, ACCEPT, REVIEW], "de.po")
-    assert fuzzy(marked) == ["One file", 'Say "open"\n', "Close", "Save all"]
+    marked = with_verdicts(PO.encode(), [ACCEPT, REVIEW, REVIEW, ACCEPT, ACCEPT, REVIEW], "de.po", set_state=True)
+    assert fuzzy(marked) == ["One file", 'Say "open"\n', "Save all"]
     first = polib.pofile(marked.decode())[0]
     assert first.flags == ["fuzzy", "c-format"]
     assert first.tcomment.splitlines() == [

@@ -8,10 +8,11 @@ import pytest
 from lxml import etree
 
 import cemt
-from cemt.formats.documents.xliff_verdicts import Verdict, with_verdicts
+from cemt.formats.documents.notes import Note
+from cemt.formats.documents.xliff_verdicts import with_verdicts
 
 CASES = Path(__file__).parent / "cases" / "documents"
-ACCEPT, REVIEW = Verdict(True, 0.9), Verdict(False, 0.1, ["b"], ["number"], ["a"], ["It has <1> & not 2."])
+ACCEPT, REVIEW = Note(True, 0.9), Note(False, 0.1, ["b"], ["number"], ["a"], ["It has <1> & not 2."])
 
 V1 = """<xliff version="1.2" xmlns="urn:oasis:names:tc:xliff:document:1.2" xmlns:q="MQXliff" m:level="2"
  xmlns:m="http://www.memsource.com/mxlf/2.0" xmlns:sdl="http://sdl.com/FileTypes/SdlXliff/1.0">
@@ -40,7 +41,9 @@ STATES = [  # the dialect; its attributes before, after accept and after review 
     ("memoq", 'q:status="Proofread"', None, None),
     ("memoq", 'q:status="Rejected"', None, None),
     ("phrase", 'm:confirmed="0"', 'm:confirmed="2"', None),
-    ("phrase", 'm:confirmed="1"', None, None),
+    ("phrase", 'm:confirmed="1"', 'm:confirmed="2"', None),
+    ("phrase", 'm:confirmed="2"', None, None),
+    ("phrase", 'm:confirmed="3"', None, None),
     ("1.2", "", 'state="translated"', 'state="needs-review-translation"'),
     ("1.2", 'state="new"', 'state="translated"', 'state="needs-review-translation"'),
     ("1.2", 'state="needs-review-l10n"', 'state="translated"', None),

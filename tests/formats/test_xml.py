@@ -6,7 +6,8 @@ from xml.etree import ElementTree
 import pytest
 
 from cemt.errors import InputError
-from cemt.formats.documents.xliff_verdicts import Verdict, with_verdicts
+from cemt.formats.documents.notes import Note
+from cemt.formats.documents.xliff_verdicts import with_verdicts
 from cemt.formats.reading import read
 
 XLIFF_1 = """\
@@ -61,7 +62,7 @@ XLIFF_2 = """\
  </x:file>
 </x:xliff>
 """
-VERDICTS = [Verdict(False, 0.25, ["Drücke", "<&你>"]), Verdict(True, 0.9), Verdict(True, 0.8), Verdict(False, None)]
+VERDICTS = [Note(False, 0.25, ["Drücke", "<&你>"]), Note(True, 0.9), Note(True, 0.8), Note(False, None)]
 
 both_versions = pytest.mark.parametrize("xliff", [XLIFF_1, XLIFF_2], ids=["1.2", "2.0"])
 

@@ -85,13 +85,22 @@ class MemoQ(Dialect):
 
 
 class Phrase(Dialect):
-    """<trans-unit m:confirmed="0" m:trans-origin="mt" m:score="1.01" m:locked="true">"""
+    """<trans-unit m:confirmed="0" m:trans-origin="mt" m:score="1.01" m:locked="true">
+
+    `m:confirmed` is the workflow step in which the segment was confirmed, and the root's `m:level` is the file's step.
+    """
 
     def status(self) -> Status:
         step, origin = self._get("m:confirmed"), self._get("m:trans-origin", "null").lower()
-        confirmed = None if step is None else step not in ("0", "false")
+        state, confirmed = None, None
+        if step in ("0", "false"):
+            state, confirmed = "unconfirmed", False
+        elif step is not None and step.isdecimal() and int(step) < self._level():
+            state = f"confirmed in step {step}"  # a person's work, but still open in this step
+        elif step is not None:
+            state, confirmed = "confirmed", True
         return Status(
-            None if confirmed is None else "confirmed" if confirmed else "unconfirmed",
+            state,
             confirmed,
             origin=None if origin == "null" else origin,
             match=_percent(self._get("m:score"), scale=100),
@@ -99,9 +108,11 @@ class Phrase(Dialect):
         )
 
     def attributes(self, accept: bool) -> dict[str, str]:
-        """A confirmed segment has the number of the workflow's step."""
-        step = self.element.inherited("m:level") or ""
-        return {"m:confirmed": (step if step.isdecimal() else "1") if accept else "0"}
+        return {"m:confirmed": str(self._level()) if accept else self._get("m:confirmed", "0")}
+
+    def _level(self) -> int:
+        level = self.element.inherited("m:level") or ""
+        return int(level) if level.isdecimal() else 1
 
 
 class Standard1(Dialect):

@@ -1,5 +1,6 @@
 """A source or target of XLIFF or TMX, as the text that a translator sees and the inline codes within it."""
 
+import html
 import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Mapping
@@ -57,7 +58,7 @@ def read_inline(element: Element | None, style: Style, source: Inline | None = N
     """With its `source`, a target's codes take the ids of the source's codes that they repeat."""
     if element is None:
         return Inline("", [], [])
-    items = list(_Walk(style).content(element))
+    items = _with_spacing(list(_Walk(style).content(element)))
     inline = _joined(items, style.keep_spaces or element.inherited("xml:space") == "preserve")
     return inline if source is None else inline._replace(codes=_like(source.codes, inline.codes))
 
@@ -145,6 +146,9 @@ class _Walk:
             or get(f"disp{half}")
             or equivalent
         )
+        if kind == "standalone" and (character := _character(text) or _character(equivalent)):
+            yield from self._text(character)
+            return
         if get("xid", "").startswith("lockTU"):  # Trados gives locked content another id on each side
             text = "locked content"
         elif text == "{}":  # memoQ's content for bold, italic and the like
@@ -160,6 +164,28 @@ class _Walk:
             yield "always"
         elif kind == "standalone" and not _WITHIN_WORD.search(text):
             yield "between words"
+
+
+def _character(code: str) -> str | None:
+    """The letter or punctuation mark that a code stands for, as in `can<ph>&apos;</ph>t`. It is read as text."""
+    code = re.sub(r'<mq:(?:ch|rxt) [^<>]*?\bval="([^"]*)"\s*/>', lambda found: html.unescape(found[1]), code)
+    character = html.unescape(code) if code.endswith(";") else code
+    if escape := re.fullmatch(r"""\\(['"])|\\u([0-9a-fA-F]{4})""", code):
+        character = escape[1] or chr(int(escape[2], 16))
+    if character == code:  # a bare `b` or `*` is the name of a tag
+        return code if regex.fullmatch(r"['\u2019]|(?!\p{ASCII})\p{L}", code) else None
+    return character if regex.fullmatch(r"[\p{L}\p{P}]", character) else None
+
+
+def _with_spacing(items: list[_Item]) -> list[_Item]:
+    """Each code says whether white space stands beside it, since the joined text gains and loses spaces there."""
+    items = [item for item in items if not isinstance(item, _Text) or item.characters]
+    written = [(index, item) for index, item in enumerate(items) if not isinstance(item, str)]
+    texts = ["", *(item.characters if isinstance(item, _Text) else "" for _, item in written), ""]
+    for (index, item), before, after in zip(written, texts, texts[2:], strict=False):
+        if isinstance(item, Code):
+            items[index] = replace(item, space_before=before[-1:].isspace(), space_after=after[:1].isspace())
+    return items
 
 
 def _joined(items: list[_Item], keep_spaces: bool) -> Inline:

@@ -1,32 +1,158 @@
-"""gettext's PO files."""
+"""gettext's PO files, read as msgfmt reads them, with the place of each comment so that verdicts can be added."""
 
 import codecs
 import gettext
-import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from functools import cache
 
-from cemt.corpus.records import Hypothesis, Segment
+from cemt.corpus.limits import MAX_TEXT_LINE
+from cemt.corpus.records import Hypothesis, Plural, Segment
 from cemt.errors import InputError
 from cemt.files import StrPath
 from cemt.formats.documents.entries import Entry, Status
 from cemt.formats.documents.notes import AUTHOR, CONFIRMED
 from cemt.formats.languages import is_tag, pair
-from cemt.formats.lines import ENCODING, decode_lines, name_of, open_bytes
+from cemt.formats.lines import ENCODING, name_of, open_bytes
 from cemt.formats.options import Options
 
 NOTE = f"# {AUTHOR}: "
 
-_LINE = re.compile(r'(?:(msgctxt|msgid|msgid_plural|msgstr(?:\[\d\])?)\s*)?("(?:[^"\\]++|\\.)*+")')
-_ORDER = re.compile(r"(c?i(s|p[0-9]+))*")  # of the keywords, by their letters
-_LETTERS = {"msgctxt": "c", "msgid": "i", "msgid_plural": "p", "msgstr": "s"}
+_TOKEN = re.compile(
+    r"""[ \t]*+(?:
+        (?P<obsolete>\#~\s*(?:msg|").*\n?)
+      | (?P<comment>\#(?:\\\n|.)*+\n?)
+      | (?P<keyword>msgctxt|msgid_plural|msgid|msgstr(?:\s*\[\s*\d{1,3}\s*\])?)
+      | "(?P<string>(?:[^"\\\n]++|\\[abfnrtv"\\0-7\n]|\\x[0-9a-fA-F])*+)"
+      | (?P<space>\s|\\\n|\Z|domain\s*"[^"\n]*")
+      | (?P<other>.)
+    )""",
+    re.VERBOSE,
+)
+_KEYWORDS = re.compile(r"(msgctxt )?msgid (msgstr|msgid_plural( msgstr\[\d+\])+)")
 
 
-class Message(NamedTuple):
-    comments: range  # the lines of its comments, counted from 0; its first keyword follows them
-    entries: list[Entry]  # one for each plural form
+@dataclass
+class Message:
+    line: int
+    comments: list[re.Match[str]]  # those before it, each with its line's end
+    start: int  # where its first keyword is
+    strings: dict[str, str] = field(default_factory=dict)  # by keyword
+
+    def comment_lines(self, *marks: str) -> list[re.Match[str]]:
+        return [comment for comment in self.comments if comment["comment"].startswith(marks)]
+
+    def flags(self) -> list[str]:
+        return [flag for line in self.comment_lines("#,", "#=") for flag in re.split(r"[,\s]+", line["comment"][2:])]
+
+    def is_fuzzy(self) -> bool:
+        """Before version 0.23, gettext reads only the last line of flags."""
+        return any("fuzzy" in re.split(r"[,\s]+", line["comment"]) for line in self.comment_lines("#,")[-1:])
+
+    def translations(self) -> list[str]:
+        return [text for keyword, text in self.strings.items() if keyword.startswith("msgstr")]
+
+
+class Catalogue:
+    """A PO file's text, its header and its messages, without the obsolete ones."""
+
+    def __init__(self, data: bytes, name: str, encoding: str = ENCODING) -> None:
+        self.name, self.encoding = name, _encoding_of(data, encoding)
+        try:
+            self.text = data.decode(self.encoding, "surrogateescape")  # msgfmt allows any bytes in a comment
+        except (LookupError, UnicodeError) as error:
+            raise InputError(f"{name}: cannot be read as {self.encoding} ({error})") from None
+        if "\r" in self.text and "\n" not in self.text:
+            raise InputError(f"{name}, line 1: the lines end in CR alone; save the file with LF or CRLF")
+        self.messages, self.header = [], {}
+        for message in self._messages():
+            if not _KEYWORDS.fullmatch(" ".join(message.strings)):
+                raise InputError(f"{name}, line {message.line}: a message needs a msgid and then a msgstr")
+            if message.strings["msgid"] or "msgctxt" in message.strings:
+                self.messages.append(message)
+            else:
+                self.header = dict(re.findall(r"(.*?): *(.*)", message.translations()[0]))
+
+    def _messages(self) -> Iterator[Message]:
+        message, keyword, line = None, "", 1
+        comments: list[re.Match[str]] = []
+        for token in _TOKEN.finditer(self.text, self.text.startswith("\ufeff")):
+            kind, origin = token.lastgroup, f"{self.name}, line {line}"
+            if token.end() - token.start() > MAX_TEXT_LINE:
+                raise InputError(f"{origin}: longer than the limit of {MAX_TEXT_LINE:,} characters")
+            if kind == "obsolete":
+                comments = []  # they were that message's
+            elif kind == "comment":
+                comments.append(token)
+            elif kind == "keyword":
+                previous, keyword = keyword, re.sub(r"\s", "", token[kind])
+                if message is None or keyword == "msgctxt" or (keyword == "msgid" and previous != "msgctxt"):
+                    yield from [message] if message else []
+                    message, comments = Message(line, comments, token.start()), []
+                if keyword in message.strings:
+                    raise InputError(f"{origin}: a message needs a msgid and then a msgstr")
+                message.strings[keyword] = ""
+            elif kind == "string" and message:
+                message.strings[keyword] += self._unescaped(token[kind], origin)
+            elif kind != "space":
+                self._refuse_undecoded(self.text[token.start() :][:2], origin)
+                raise InputError(f"{origin}: not PO; expected a keyword such as msgid, and a whole string")
+            line += token[0].count("\n")
+        yield from [message] if message else []
+
+    def _unescaped(self, string: str, origin: str) -> str:
+        """The escapes are C's. Those by number stand for bytes in the file's encoding."""
+        encoding = self.encoding if "\n".encode(self.encoding) == b"\n" else "utf-8"
+        string = re.sub(
+            r"(?:\\(?:[0-3]?[0-7]{1,2}|x[0-9a-fA-F]{2}|[^0-9x]))+",
+            lambda run: run[0].encode().decode("unicode_escape").encode("latin-1").decode(encoding, "surrogateescape"),
+            string,
+        )
+        self._refuse_undecoded(string, origin)
+        return string
+
+    def _refuse_undecoded(self, text: str, origin: str) -> None:
+        if re.search("[\0\udc80-\udcff]", text):
+            raise InputError(
+                f"{origin}: not {self.encoding} text; save it as UTF-8, or name its encoding with --encoding "
+                "(data.encoding), such as cp1252"
+            )
+
+    def plural_counts(self) -> dict[int, list[int]] | None:
+        """For each plural form, the first five numbers up to 1,000 that take it. None if the header does not say."""
+        return _plural_counts(self.header.get("Plural-Forms", ""))
+
+    def entries(self) -> Iterator[tuple[Message, list[Entry]]]:
+        """Each message, with an entry for each of its plural forms."""
+        stated = (
+            re.sub(r"\.[\w-]*", "", self.header.get(key, "")).strip() for key in ("X-Source-Language", "Language")
+        )
+        languages = pair(*(tag if is_tag(tag) else None for tag in stated))
+        counts = self.plural_counts() or {0: [1], 1: [0, 2, 3, 4, 5]}
+        for number, message in enumerate(self.messages, 1):
+            status = Status()
+            if message.is_fuzzy():  # with a previous source, msgmerge took the translation from a similar message
+                status = Status("fuzzy", confirmed=False, origin="tm" if message.comment_lines("#| msgid") else None)
+            by_cemt = any(line[0].rstrip().endswith(CONFIRMED) for line in message.comment_lines(NOTE))
+            source, key, entries = message.strings.get("msgid_plural"), message.strings.get("msgctxt"), []
+            for form, text in enumerate(message.translations()):
+                plural = None if source is None else Plural(str(form), counts.get(form, []), source)
+                segment = Segment(
+                    id=f"{number}/{form}" if plural else str(number),
+                    source=_source(message.strings["msgid"], plural),
+                    hypotheses=[Hypothesis(text)],
+                    meta=status.meta(),
+                    languages=languages,
+                    key=key,
+                    note=_extracted_comments(message),
+                    string_formats=[flag for flag in message.flags() if re.fullmatch(r"[a-z-]+-format", flag)],
+                    plural=plural,
+                )
+                segment.origin, segment.has_own_id = f"{self.name}, line {message.line}", False
+                entries.append(Entry(segment, status, (key, form if plural else None), confirmed_by_cemt=by_cemt))
+            yield message, entries
 
 
 def read(path: StrPath, options: Options) -> Iterator[Segment]:
@@ -35,114 +161,40 @@ def read(path: StrPath, options: Options) -> Iterator[Segment]:
 
 def entries(path: StrPath, options: Options) -> Iterator[Entry]:
     with open_bytes(path) as stream:
-        data = stream.read()
-    for message in messages(data, name_of(path), encoding_of(data, options.encoding)):
-        yield from message.entries
+        catalogue = Catalogue(stream.read(), name_of(path), options.encoding)
+    yield from (entry for _, forms in catalogue.entries() for entry in forms)
 
 
-def encoding_of(data: bytes, named: str) -> str:
+def _encoding_of(data: bytes, named: str) -> str:
     """The encoding that the user has named, or else the header's."""
     if named != ENCODING:
         return named
-    if declared := re.search(rb'"Content-Type:[^"]*charset=([\w.:-]+)', data):
+    if declared := re.search(rb"Content-Type:[^\"]*charset=([\w.:-]+)", data):
         with suppress(LookupError):  # a template has the word CHARSET there
             return codecs.lookup(declared[1].decode()).name
     return "utf-8"
 
 
-def messages(data: bytes, name: str, encoding: str) -> Iterator[Message]:
-    """All but the header and the obsolete ones."""
-    import polib
-
-    lines = [line.strip() for line in decode_lines(io.BytesIO(data), name, encoding)]
-    if len(lines) == 1 and "\r" in lines[0]:
-        raise InputError(f"{name}, line 1: the lines end in CR alone; save the file with LF or CRLF")
-    places = [place for place, is_header in _places(lines, name) if not is_header]
-    try:
-        catalogue = polib.pofile(_Lines(lines), encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"{name}: {error}") from None
-    header = catalogue.metadata
-    stated = (header.get(key, "").partition(".")[0] for key in ("X-Source-Language", "Language"))
-    languages = pair(*(tag.partition("@")[0] if is_tag(tag) else None for tag in stated))
-    singular, is_only_singular = _singular_form(header.get("Plural-Forms", ""))
-    found = [each for each in catalogue if not each.obsolete and (each.msgid or each.msgctxt is not None)]
-    if len(found) != len(places):
-        raise InputError(f"{name}: the messages cannot be told apart; check the file with msgfmt")
-    for number, (message, place) in enumerate(zip(found, places, strict=True), 1):
-        is_fuzzy = "fuzzy" in message.flags
-        origin = "tm" if is_fuzzy and message.previous_msgid else None  # msgmerge took it from a similar message
-        status = Status("fuzzy" if is_fuzzy else None, False if is_fuzzy else None, origin)
-        by_cemt = any(lines[n].startswith(NOTE) and lines[n].endswith(CONFIRMED) for n in place)
-        forms = []
-        for form, text in sorted(message.msgstr_plural.items()) or [(None, message.msgstr)]:
-            segment = Segment(
-                id=str(number) if form is None else f"{number}/{form}",
-                source=_source(message, form == singular, is_only_singular),
-                hypotheses=[Hypothesis(text)],
-                meta=status.meta(),
-                languages=languages,
-                key=message.msgctxt,
-            )
-            segment.origin = f"{name}, line {place.stop + 1}"
-            forms.append(Entry(segment, status, (message.msgctxt, form), confirmed_by_cemt=by_cemt))
-        yield Message(place, forms)
-
-
-class _Lines(str):
-    """What polib takes for a file's content. From a plain string it would also end lines at U+2028 and the like."""
-
-    def __new__(cls, lines: list[str]) -> "_Lines":
-        return super().__new__(cls, "")
-
-    def __init__(self, lines: list[str]) -> None:
-        # polib drops the last message if a comment follows it, and knows no keyword that touches its string.
-        self._lines = [re.sub(r'^(msg[^\s"]+)"', r'\1 "', line) for line in lines if not line.startswith("#~")]
-        while self._lines and not self._lines[-1].startswith(("msg", '"')):
-            self._lines.pop()
-
-    def splitlines(self, keepends: bool = False) -> list[str]:
-        return self._lines
-
-
-def _places(lines: list[str], name: str) -> list[tuple[range, bool]]:
-    """Each message's comments, and whether it is the header. Refuses what polib would misread, such as a cut string."""
-    places: list[tuple[range, bool]] = []
-    start, letters, is_blank = 0, "", True
-    for number, line in enumerate([*lines, 'msgid ""']):  # the last one closes the file's last message
-        if not line or line.startswith("#"):
-            start = number + 1 if line.startswith("#~") or (not line and start == number) else start
-            continue
-        if not (found := _LINE.fullmatch(line)) or not (found[1] or letters):
-            raise InputError(f"{name}, line {number + 1}: not PO; expected a keyword such as msgid, and a whole string")
-        letter = _LETTERS.get(found[1] or "", (found[1] or "")[-2:-1])
-        if letter in ("c", "i") and letters != "c":
-            if not _ORDER.fullmatch(letters):
-                raise InputError(f"{name}, line {places[-1][0].stop + 1}: a message needs a msgid and then a msgstr")
-            if places:
-                places[-1] = places[-1][0], is_blank and letters == "is"
-            places.append((range(start, number), False))
-            letters, is_blank = "", True
-        elif not letters:
-            raise InputError(f"{name}, line {number + 1}: a message needs a msgid and then a msgstr")
-        letters += letter
-        is_blank = is_blank and (letters != "i" or found[2] == '""')
-        start = number + 1
-    return places[:-1]
-
-
-def _singular_form(plural_forms: str) -> tuple[int | None, bool]:
-    """The form that a count of 1 takes, unless all counts do; and whether it serves no larger count."""
-    if found := re.search(r"\bplural\s*=([^;]+)", plural_forms):
+@cache
+def _plural_counts(plural_forms: str) -> dict[int, list[int]] | None:
+    if found := re.search(r"\bnplurals=\s*(\d{1,2})\b.*?\bplural=([^;]+)", plural_forms):
         with suppress(ValueError, ZeroDivisionError):  # a template has the word EXPRESSION there
-            one, *larger = map(gettext.c2py(found[1].strip()), range(1, 202))
-            return None if set(larger) == {one} else one, one not in larger
-    return 0, True
+            forms = list(map(gettext.c2py(found[2].strip()), range(1001)))
+            if 0 <= min(forms) <= max(forms) < int(found[1]):
+                return {form: [n for n, own in enumerate(forms) if own == form][:5] for form in range(int(found[1]))}
+    return None
 
 
-def _source(message: Any, is_singular: bool, is_only_singular: bool) -> str:
-    """Where the singular's form also serves 21, as in Russian, it must show the count, as "One file" does not."""
-    if not message.msgid_plural:
-        return message.msgid
-    hides_count = not re.search("[%{]", message.msgid) and re.search("[%{]", message.msgid_plural)
-    return message.msgid if is_singular and (is_only_singular or not hides_count) else message.msgid_plural
+def _source(singular: str, plural: Plural | None) -> str:
+    """The form for a count of 1 translates the singular, unless it also serves 2, or 21 without showing the count."""
+    if plural is None or plural.source is None:
+        return singular
+    counts = plural.counts or []
+    hides_count = not re.search("[%{]", singular) and re.search("[%{]", plural.source)
+    is_singular = 1 in counts and counts != [0, 1, 2, 3, 4] and not (hides_count and max(counts) > 1)
+    return singular if is_singular else plural.source
+
+
+def _extracted_comments(message: Message) -> str | None:
+    text = "\n".join(line["comment"][2:].strip() for line in message.comment_lines("#."))
+    return re.sub("[\udc80-\udcff]", "\ufffd", text) or None

@@ -4,13 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cache
 
+from cemt.corpus.languages import UNKNOWN, language_of
 from cemt.corpus.records import Hypothesis, Segment
 from cemt.errors import InputError
 from cemt.files import StrPath
 from cemt.formats.documents import xliff
 from cemt.formats.documents.entries import Entry, Tally, open_entries
 from cemt.formats.inputs import Input
-from cemt.formats.languages import UNKNOWN, primary
 from cemt.formats.lines import name_of
 from cemt.formats.options import Options
 
@@ -86,7 +86,7 @@ def _twins(entry: Entry, others: list[Entry], is_sole_copy: bool) -> list[Entry]
 
 
 def _language(entry: Entry) -> str:
-    return primary(entry.segment.languages[1]) if entry.segment.languages else UNKNOWN
+    return language_of(entry.segment.languages[1]) if entry.segment.languages else UNKNOWN
 
 
 def _why_no_mt(entry: Entry) -> str | None:

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 from cemt.corpus.records import Hypothesis, Segment
 from cemt.errors import InputError
 from cemt.files import StrPath
+from cemt.formats.documents.entries import report_left_out
 from cemt.formats.documents.inline import Style, read_inline
 from cemt.formats.documents.markup import Document, Element
 from cemt.formats.languages import pair
@@ -48,7 +49,7 @@ def read(path: StrPath, options: Options) -> Iterator[Segment]:
     if units and not kept:
         raise InputError(f"{name}: no unit has both languages; the memory has {', '.join(sorted(seen))}; {_CHOOSE}")
     if kept < units:
-        logger.warning(f"{name}: {units - kept:,} of {units:,} units lack {source} or {target}, and are left out")
+        report_left_out(f"{name}: {units - kept:,} of {units:,} units lack {source} or {target}, and are left out")
     if with_variants:
         logger.warning(
             f"{name}: {with_variants:,} of {units:,} units have several variants of one language; each is a segment"
@@ -67,6 +68,7 @@ def _segments(unit: Element, sources: list[Element], targets: list[Element]) -> 
             hypotheses=[Hypothesis(target.text, codes=target.codes or None)],
             languages=pair(_language(one), _language(other)),
             source_codes=source.codes or None,
+            note="\n".join(note.own_text().strip() for note in unit.children("note")).strip() or None,
         )
         found.setdefault((source.text, target.text), segment)
     for number, segment in enumerate(found.values(), 1):

@@ -5,10 +5,10 @@ from collections import ChainMap
 from collections.abc import Iterable, Iterator
 from typing import IO, NamedTuple
 
-from cemt.corpus.records import Hypothesis, Segment
+from cemt.corpus.records import Hypothesis, Plural, Segment
 from cemt.errors import InputError
 from cemt.files import StrPath
-from cemt.formats.documents.dialects import Dialect, Standard2, dialect_1_2
+from cemt.formats.documents.dialects import Dialect, Standard2, Trados, dialect_1_2
 from cemt.formats.documents.entries import Entry, open_entries
 from cemt.formats.documents.inline import Inline, Kind, Style, read_inline
 from cemt.formats.documents.markup import Document, Element
@@ -21,6 +21,8 @@ from cemt.formats.options import Options
 _Originals = dict[tuple[str, Kind], str]
 _KINDS: tuple[Kind, ...] = ("open", "close", "standalone")
 _TRADOS_KINDS: dict[str, Kind] = {"bpt": "open", "ept": "close", "ph": "standalone"}
+_KEY, _KEY_NOTE = ("x-key", "x-mmq-context"), ("x-key-note",)  # types of <context>, in Phrase and memoQ
+_PLURAL = re.compile(r"(?:\|==\|.*plural\.|:dict/)(zero|one|two|few|many|other)(?:$|:dict/:string$)")  # Xcode's ids
 
 
 class Part(NamedTuple):
@@ -53,8 +55,15 @@ def entries(path: StrPath, options: Options) -> Iterator[Entry]:
 
 def own_notes(unit: Element) -> list[Element]:
     """The notes that hold cemt's verdicts."""
-    notes = [note for holder in (unit, *unit.children("notes")) for note in holder.children("note")]
-    return [note for note in notes if AUTHOR in (note.attributes.get("from"), note.attributes.get("category"))]
+    return [note for note in _notes(unit) if _is_own(note)]
+
+
+def _notes(unit: Element) -> list[Element]:
+    return [note for holder in (unit, *unit.children("notes")) for note in holder.children("note")]
+
+
+def _is_own(note: Element) -> bool:
+    return AUTHOR in (note.attributes.get("from"), note.attributes.get("category"))
 
 
 class Units:
@@ -64,7 +73,7 @@ class Units:
         self.document = Document(stream, name, "xliff", ("trans-unit", "unit", "tag", "context-group", "profiles"))
         self._name = name
         self._tags: _Originals = {}  # Trados says in a file's header what its codes stand for
-        self._group: tuple[Element | None, str | None] = (None, None)  # Phrase keeps the key in the unit's group
+        self._contexts: list[Element] = []  # of the latest group, where Phrase keeps a unit's key and note
         self._counts_characters: Element | None = None  # the 2.x file whose size limits are in code points
 
     def __iter__(self) -> Iterator[tuple[Element, list[Part]]]:
@@ -73,8 +82,7 @@ class Units:
                 for code in element.children(*_TRADOS_KINDS):
                     self._tags[element.attributes.get("id", ""), _TRADOS_KINDS[code.name]] = code.own_text()
             elif element.name == "context-group":
-                if key := _context_key([element]):
-                    self._group = element.parent, key
+                self._contexts = [*(each for each in self._contexts if each.parent is element.parent), element]
             elif element.name == "profiles":
                 if element.attributes.get("generalProfile") == "xliff:codepoints":
                     self._counts_characters = element.parent
@@ -97,6 +105,8 @@ class Units:
             entry = self._entry(unit, place._replace(label=label), style._replace(translate=not is_excepted))
             if translate or is_excepted or entry.segment.source:  # the rest is a document's structure, and no segment
                 by_cemt = any(note.startswith(f"segment {label}: " if label else "") for note in confirmed)
+                if isinstance(place.dialect, Trados):
+                    entry.segment.number = place.dialect.element.attributes.get("id")
                 entry = entry._replace(translatable=translate or is_excepted, confirmed_by_cemt=by_cemt)
                 yield Part(label, entry, place.dialect)
 
@@ -104,8 +114,9 @@ class Units:
         source = read_inline(place.source, style)
         target = _hypothesis(read_inline(place.target, style, source))
         status, get, file = place.dialect.status(), unit.inherited, _file_of(unit)
-        group, group_key = self._group
-        own = unit.attributes.get
+        contexts = unit.children("context-group") + [each for each in self._contexts if each.parent is unit.parent]
+        own, datatype = unit.attributes.get, get("datatype") or "plaintext"
+        plural = _PLURAL.search(own("id", ""))
         segment = Segment(
             id="/".join(filter(None, (own("id"), place.label))) or None,
             source=source.text,
@@ -119,10 +130,10 @@ class Units:
             protected=source.protected or None,
             max_length=_max_length(unit, file is self._counts_characters),
             file=file.attributes.get("original") or file.attributes.get("id"),
-            key=own("resname")
-            or own("name")
-            or _context_key(unit.children("context-group"))
-            or (group_key if group is unit.parent else None),
+            key=own("resname") or own("name") or _context(contexts, _KEY),
+            note=_developer_note(unit) or _context(contexts, _KEY_NOTE),
+            string_formats=None if datatype == "plaintext" else [datatype],
+            plural=Plural(plural[1]) if plural else None,
         )
         segment.origin = f"{self._name}, line {unit.line}"
         proposal, has_match = _proposal(place.candidates, source, style)
@@ -195,10 +206,18 @@ def _language(element: Element | None) -> str | None:
     return element.inherited("xml:lang") if element else None
 
 
-def _context_key(groups: list[Element]) -> str | None:
+def _context(groups: list[Element], types: tuple[str, ...]) -> str | None:
     contexts = (context for group in groups for context in group.children("context"))
-    keys = (each for each in contexts if each.attributes.get("context-type") in ("x-key", "x-mmq-context"))
-    return next((key.own_text().strip() for key in keys), None) or None
+    return (
+        next((each.own_text().strip() for each in contexts if each.attributes.get("context-type") in types), None)
+        or None
+    )
+
+
+def _developer_note(unit: Element) -> str | None:
+    """All notes but cemt's, and those in which Angular lists where the text is used."""
+    notes = [note for note in _notes(unit) if not _is_own(note) and note.attributes.get("category") != "location"]
+    return "\n".join(note.own_text().strip() for note in notes).strip() or None
 
 
 def _max_length(unit: Element, counts_characters: bool) -> int | None:

@@ -3,24 +3,23 @@
 import io
 import logging
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 from xml.sax.saxutils import escape, quoteattr
 
-from cemt.errors import InputError
+from cemt.formats.documents.edits import Edit, edited
 from cemt.formats.documents.markup import Element
-from cemt.formats.documents.notes import AUTHOR, Verdict
+from cemt.formats.documents.notes import AUTHOR, Note, require_same_text
 from cemt.formats.documents.xliff import Part, Units, own_notes
 
 logger = logging.getLogger(__name__)
 
-_Edit = tuple[int, int, bytes]  # start, end, and what replaces the bytes between
 _ATTRIBUTE = re.compile(r"""\s+([^\s=<>]+)\s*=\s*("[^"]*"|'[^']*')""")
 
 
 def with_verdicts(
     xliff: bytes,
-    verdicts: Iterable[Verdict],
+    verdicts: Sequence[Note],
     name: str = "the XLIFF file",
     set_state: bool = False,
     leave_out: Collection[str] = (),
@@ -30,11 +29,9 @@ def with_verdicts(
     units = [
         (unit, [part for part in parts if not part.entry.reason_to_leave_out(leave_out)]) for unit, parts in reader
     ]
-    verdicts = list(verdicts)
-    if len(verdicts) != (segments := sum(len(parts) for _, parts in units)):
-        raise InputError(f"{name} has {segments} segments, but there are {len(verdicts)} verdicts")
+    require_same_text([part.entry.segment for _, parts in units for part in parts], verdicts, name)
     encoding, remaining = _encoding(xliff, reader.document.declared_encoding), iter(verdicts)
-    edits: list[_Edit] = []
+    edits: list[Edit[bytes]] = []
     held = 0
     for unit, parts in units:
         judged = [(part, next(remaining)) for part in parts]
@@ -45,14 +42,14 @@ def with_verdicts(
                 edits.append(_with_attributes(xliff, sharers[0].dialect.element, attributes, encoding))
                 labels = {part.label for part in sharers}
                 confirmed = confirmed | labels if accept else confirmed - labels
-        notes = [each.note(part.label and f"segment {part.label}", part.label in confirmed) for part, each in judged]
-        edits += _with_notes(xliff, unit, notes, encoding)
+        notes = [each.line(part.label and f"segment {part.label}", part.label in confirmed) for part, each in judged]
+        edits += _with_notes(xliff, unit, list(filter(None, notes)), encoding)
     if held:
         logger.warning(f"{name}: {held:,} of the segments to review are confirmed, and keep that state")
-    return _apply(xliff, sorted(edits))
+    return edited(xliff, edits)
 
 
-def _new_states(judged: list[tuple[Part, Verdict]]) -> Iterator[tuple[list[Part], bool, dict[str, str]]]:
+def _new_states(judged: list[tuple[Part, Note]]) -> Iterator[tuple[list[Part], bool, dict[str, str]]]:
     """Segments that share one state, as in a plain 1.2 unit, are accepted together or not at all."""
     for _, group in groupby(judged, key=lambda pair: pair[0].dialect.element.start):
         parts, verdicts = zip(*group, strict=True)
@@ -64,7 +61,7 @@ def _new_states(judged: list[tuple[Part, Verdict]]) -> Iterator[tuple[list[Part]
                 yield list(parts), accept, attributes
 
 
-def _with_attributes(xliff: bytes, element: Element, attributes: dict[str, str], encoding: str) -> _Edit:
+def _with_attributes(xliff: bytes, element: Element, attributes: dict[str, str], encoding: str) -> Edit[bytes]:
     """The element's attributes, with these changed or added."""
     text = xliff[element.start : element.end].decode(encoding)
     end = len(f"<{element.prefix}:" if element.prefix else "<") + len(element.name)
@@ -84,7 +81,7 @@ def _with_attributes(xliff: bytes, element: Element, attributes: dict[str, str],
     return element.start, element.start + len(text[:end].encode(encoding)), tag.encode(encoding)
 
 
-def _with_notes(xliff: bytes, unit: Element, texts: list[str], encoding: str) -> list[_Edit]:
+def _with_notes(xliff: bytes, unit: Element, texts: list[str], encoding: str) -> list[Edit[bytes]]:
     """Earlier verdicts go. The new ones stand where the schema wants notes, indented like their neighbour."""
     old, holder = own_notes(unit), unit.child("notes")
     gone = {note.start for note in old}
@@ -112,11 +109,3 @@ def _encoding(xliff: bytes, declared: str) -> str:
     if xliff.startswith((b"\xff\xfe", b"<\0")):
         return "utf-16-le"
     return "utf-16-be" if xliff.startswith((b"\xfe\xff", b"\0<")) else declared
-
-
-def _apply(data: bytes, edits: list[_Edit]) -> bytes:
-    pieces, done = [], 0
-    for start, end, replacement in edits:
-        pieces += [data[done:start], replacement]
-        done = end
-    return b"".join([*pieces, data[done:]])
