@@ -11,7 +11,7 @@ _SUREST = 1e-6
 
 
 class Weighing(msgspec.Struct, frozen=True):
-    """P(correct) = sigmoid(model * logit(confidence) - judge * log(1 - score) + bias), for an MQM score of 0 or less."""
+    """P(correct) = sigmoid(model * logit(confidence) - judge * log(1 - score) + bias), for MQM scores (<= 0)."""
 
     model: float
     judge: float
@@ -24,7 +24,7 @@ class Weighing(msgspec.Struct, frozen=True):
 
     @classmethod
     def fit(cls, confidence: np.ndarray, score: np.ndarray, correct: np.ndarray) -> "Weighing":
-        """Logistic regression under a Gaussian prior, which decides what few labels leave open. No weight is negative."""
+        """Logistic regression with no negative weight. A Gaussian prior decides what few labels leave open."""
         from scipy.optimize import minimize  # slow to import, and scoring does without
 
         terms = _terms(confidence, score)
