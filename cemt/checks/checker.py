@@ -5,7 +5,7 @@ import inspect
 import runpy
 from collections.abc import Callable, Iterable, Iterator
 from importlib import import_module
-from typing import Any
+from typing import Any, Self
 
 import msgspec
 
@@ -17,6 +17,7 @@ from cemt.checks.empty import empty
 from cemt.checks.empty_source import empty_source
 from cemt.checks.garbled import garbled
 from cemt.checks.glossary import Glossary
+from cemt.checks.job import Job, inconsistent, same_translation, untranslated
 from cemt.checks.language import Neighbours, language
 from cemt.checks.max_length import max_length
 from cemt.checks.negation import negation
@@ -25,13 +26,14 @@ from cemt.checks.placeholder import placeholder
 from cemt.checks.protected import protected
 from cemt.checks.question import question
 from cemt.checks.repetition import repetition
+from cemt.checks.signature import function_digest, rules_digest
 from cemt.checks.tag import tag
 from cemt.checks.too_long import too_long
 from cemt.checks.too_short import too_short
 from cemt.checks.truncated import truncated
 from cemt.checks.unit import unit
 from cemt.corpus.findings import Finding
-from cemt.corpus.records import Segment, validate
+from cemt.corpus.records import Segment, checked
 from cemt.errors import InputError
 from cemt.files import StrPath
 
@@ -41,6 +43,7 @@ BUILT_IN: tuple[Check, ...] = (
     empty, empty_source, copied, truncated, chatter, garbled, language, too_short, too_long, max_length, repetition,
     number, date, unit, negation, question, placeholder, tag, address, protected,
 )  # fmt: skip
+JOB_CHECKS = (same_translation, inconsistent, untranslated)
 _MOST = 20  # findings of one check on one segment
 
 
@@ -52,6 +55,11 @@ class Checked(msgspec.Struct):
     findings: list[Finding]
     file: str | None = None
     key: str | None = None
+
+    @classmethod
+    def of(cls, segment: Segment, findings: list[Finding]) -> Self:
+        flags = list(dict.fromkeys(finding.flag for finding in findings))
+        return cls(segment.id, flags, findings, segment.file, segment.key)
 
     def to_dict(self) -> dict[str, Any]:
         """One line of `cemt check`."""
@@ -73,24 +81,36 @@ class Checker:
         skip: Iterable[str] = (),
         add: Iterable[str | Check] = (),
     ) -> None:
-        self._glossary = glossary if glossary is None or isinstance(glossary, Glossary) else Glossary(glossary)
+        self.glossary = glossary if glossary is None or isinstance(glossary, Glossary) else Glossary(glossary)
         self._neighbours: Neighbours | None = None
+        self._job: Job | None = None
         self._checks = {name_of(check): check for check in BUILT_IN}
+        self._job_checks = {name_of(check): check for check in JOB_CHECKS}
         for check in map(_resolve, [add] if isinstance(add, str) or callable(add) else add):
             if self._checks.setdefault(name_of(check), check) is not check:
                 raise InputError(f"two checks are called {name_of(check)}; give your function another name")
-        if self._glossary:
-            self._checks["glossary"] = self._glossary
-        known = dict.fromkeys([*self._checks, "glossary"])
+        if self.glossary:
+            self._checks["glossary"] = self.glossary
+        known = dict.fromkeys([*self._checks, *self._job_checks, "glossary"])
         for name in [skip] if isinstance(skip, str) else skip:
             if name.replace("-", "_") not in known:
                 raise InputError(f"there is no check {name!r} to skip; the checks are {', '.join(known)}")
             self._checks.pop(name.replace("-", "_"), None)
+            self._job_checks.pop(name.replace("-", "_"), None)
 
     @property
     def signature(self) -> list[str]:
-        """What is switched on, as sorted names: equal for two checkers that run the same checks and glossary."""
-        return sorted(f"{name}:{c.digest}" if isinstance(c, Glossary) else name for name, c in self._checks.items())
+        """The checks' names, and digests of their rules and lists: equal for two checkers that find the same."""
+        parts = [*self._checks, *self._job_checks, f"rules:{rules_digest()}"]
+        for name, check in self._checks.items():
+            if check not in BUILT_IN:
+                parts.append(f"{name}:{check.digest if isinstance(check, Glossary) else function_digest(check)}")
+        return sorted(parts)
+
+    @property
+    def job_checks(self) -> list[str]:
+        """The names of the checks that run only after `for_job`."""
+        return list(self._job_checks)
 
     def for_one_input(self) -> "Checker":
         """These checks, for segments that come in order. Where no language is stated, those before a segment set it."""
@@ -100,15 +120,29 @@ class Checker:
         checker._neighbours = Neighbours()
         return checker
 
+    def for_job(self, segments: Iterable[Segment]) -> "Checker":
+        """These checks for one job, with those that compare a segment with the rest. It reads all the segments once."""
+        checker = copy.copy(self.for_one_input())
+        checker._job = Job(checked(segments)) if self._job_checks else None
+        return checker
+
     def __call__(self, segment: Segment) -> list[Finding]:
         findings: list[Finding] = []
         for name, check in self._checks.items():
             found = _findings(name, check(segment))
-            if found and check is copied and self._glossary:
-                names = [*(segment.protected or ()), *self._glossary.names_in(segment)]
-                found = _findings(name, check(msgspec.structs.replace(segment, protected=names)))
+            if found and check is copied:
+                found = _findings(name, check(self._with_names(segment)))
             findings += found
-        return [*findings, *(self._neighbours(segment) if self._neighbours else ())]
+        if self._neighbours:
+            findings += self._neighbours(segment)
+        if self._job and not findings:  # another finding says more
+            findings += (each for check in self._job_checks.values() for each in check(segment, self._job))
+        return findings
+
+    def _with_names(self, segment: Segment) -> Segment:
+        """With what the glossary leaves untranslated as protected text."""
+        names = self.glossary.names_in(segment) if self.glossary else []
+        return msgspec.structs.replace(segment, protected=[*(segment.protected or ()), *names])
 
 
 def check(
@@ -119,7 +153,7 @@ def check(
     add: Iterable[str | Check] = (),
     checker: Checker | None = None,
 ) -> Iterator[Checked]:
-    """Run the checks, which need no model: one result a segment, in order.
+    """Run the checks, which need no model: one result a segment, in order. The segments are one job.
 
     `glossary`, `skip` and `add` choose the checks as they do for a `Checker`; or give a `checker` in their place.
     """
@@ -127,19 +161,17 @@ def check(
         raise InputError("give glossary, skip and add to the Checker, or leave the checker out")
     if isinstance(segments, str | Segment):
         raise InputError("check takes a list of segments, such as cemt.read(PATH) gives")
-    return _checked(segments, (checker or Checker(glossary=glossary, skip=skip, add=add)).for_one_input())
+    return _results(segments, checker or Checker(glossary=glossary, skip=skip, add=add))
 
 
-def _checked(segments: Iterable[Segment], checker: Checker) -> Iterator[Checked]:
-    for segment in segments:
-        if not isinstance(segment, Segment):
-            raise InputError(f"check takes Segment records, not {type(segment).__name__}")
-        findings = checker(validate(segment))
-        flags = list(dict.fromkeys(finding.flag for finding in findings))
-        yield Checked(segment.id, flags, findings, segment.file, segment.key)
+def _results(segments: Iterable[Segment], checker: Checker) -> Iterator[Checked]:
+    job = list(checked(segments))
+    checker = checker.for_job(job)
+    for segment in job:
+        yield Checked.of(segment, checker(segment))
 
 
-def name_of(check: Check) -> str:
+def name_of(check: object) -> str:
     return getattr(check, "__name__", type(check).__name__)
 
 

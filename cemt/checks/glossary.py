@@ -86,6 +86,13 @@ class Glossary:
             if not within and not (exactly != phrase(term) and any(exactly == phrase(each) for *_, each in allowed)):
                 yield translation.finding("glossary", f"The glossary forbids {quoted(term)}{context}.", start, end)
 
+    def terms_in(self, segment: Segment) -> list[dict[str, str | list[str]]]:
+        """The entries that apply to the source, each with its `term` and the `required` and `forbidden` translations."""
+        if not (pair := comparable(segment)):
+            return []
+        rules = (rule for *_, rule in _terms_in(pair.source, self._rules(*pair)))
+        return [{"term": rule.term, "required": rule.allowed, "forbidden": rule.forbidden.values()} for rule in rules]
+
     def names_in(self, segment: Segment) -> list[str]:
         """The parts of the source that the glossary leaves as they are."""
         if not (pair := comparable(segment)):

@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from cemt.checks import check
+from cemt.checks import Checked
 from cemt.checks.checker import BUILT_IN, name_of
 from cemt.cli.checking import add_check_arguments, checker_from
 from cemt.cli.reading import add_input_arguments, read_input
@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
     segments = flagged = unstated = 0
     with output(args.output) as stream:
         for segment in read_input(args):
-            (result,) = check([segment], checker=checker)
+            result = Checked.of(segment, checker(segment))
             segments, flagged = segments + 1, flagged + bool(result.flags)
             unstated += _unstated(segment.languages)
             flags.update(result.flags)

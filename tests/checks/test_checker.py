@@ -96,7 +96,8 @@ def test_a_check_of_ones_own_is_a_function(segment):
 
     results = cemt.check([segment("Yes.", "Ja."), segment("Thanks.", "Danke.")], add=[brief])
     assert [result.flags for result in results] == [["brief"], []]
-    assert set(cemt.Checker(add=[brief], skip=["unit"]).signature) ^ set(cemt.Checker().signature) == {"brief", "unit"}
+    changes = set(cemt.Checker(add=[brief], skip=["unit"]).signature) ^ set(cemt.Checker().signature)
+    assert {change.partition(":")[0] for change in changes} == {"brief", "unit"}
     with pytest.raises(cemt.InputError, match="gave 'no'"):
         cemt.Checker(add=[lambda segment: "no"])(segment("Yes.", "Ja."))
 

@@ -42,6 +42,9 @@ class Index(Generic[T]):
         if words := phrase(term):
             self._terms[_root(words[0])[:5]].append((words, value))
 
+    def values(self) -> list[T]:
+        return [value for terms in self._terms.values() for _, value in terms]
+
     def find(self, side: Side) -> Iterator[tuple[int, int, T]]:
         """The span and the value of each occurrence."""
         for at, word in enumerate(side.words if self._terms else ()):
