@@ -11,7 +11,7 @@ import msgspec
 
 from cemt.checks import Checked
 from cemt.checks.checker import BUILT_IN, name_of
-from cemt.cli.checking import add_check_arguments, checker_from
+from cemt.cli.checking import add_check_arguments, job_checker_from
 from cemt.cli.reading import add_input_arguments, read_input
 from cemt.files import output
 
@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    checker = checker_from(args).for_one_input()
+    checker = job_checker_from(args)
     flags: Counter[str] = Counter()
     segments = flagged = unstated = 0
     with output(args.output) as stream:

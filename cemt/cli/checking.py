@@ -1,9 +1,14 @@
 """The arguments that choose the checks, which every verb that runs them shares."""
 
 import argparse
+import logging
+from pathlib import Path
 
 from cemt.checks import Checker, Glossary
+from cemt.cli.reading import input_paths, read_input
 from cemt.formats.lines import ENCODING
+
+logger = logging.getLogger(__name__)
 
 
 def add_check_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,6 +28,25 @@ def add_check_arguments(parser: argparse.ArgumentParser) -> None:
 def checker_from(args: argparse.Namespace) -> Checker:
     glossary = Glossary(args.glossary, getattr(args, "encoding", ENCODING)) if args.glossary else None
     return Checker(glossary=glossary, skip=args.skip_checks, add=args.add_checks)
+
+
+def job_checker_from(args: argparse.Namespace) -> Checker:
+    """The checks, after a first pass over the input. What can be read only once is not checked as a whole."""
+    checker = checker_from(args)
+    if not checker.job_checks:
+        return checker.for_one_input()
+    if any(path == "-" or _is_pipe(Path(path).expanduser()) for path in input_paths(args)):
+        logger.info(f"a stream is checked one segment at a time, without {', '.join(checker.job_checks)}")
+        return checker.for_one_input()
+    logging.disable(logging.WARNING)  # the second pass says what the readers have to say
+    try:
+        return checker.for_job(read_input(args))
+    finally:
+        logging.disable(logging.NOTSET)
+
+
+def _is_pipe(path: Path) -> bool:
+    return path.is_fifo() or path.is_char_device()
 
 
 def _names(text: str) -> list[str]:
