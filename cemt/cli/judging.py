@@ -36,20 +36,20 @@ def add_judge_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def judge_from(args: argparse.Namespace, *, sends: bool = True, dry_run: bool = False) -> "Judge | None":
-    """The judge that the arguments name. If it never `sends`, it has only its stored replies, and needs no URL."""
+def judge_from(args: argparse.Namespace, offline: bool = False) -> "Judge | None":
+    """The judge that the arguments name. One that is `offline` has only its stored replies, and needs no URL."""
     settings = {name: value for name in _SETTINGS if (value := getattr(args, f"judge_{name}")) is not None}
     if args.judge is None:
-        if settings or args.judge_url or dry_run:
+        if settings or args.judge_url or offline:
             raise InputError("name the judge's model with --judge NAME")
         return None
-    if args.judge_url is None and sends and not dry_run:
+    if args.judge_url is None and not offline:
         raise InputError("give the judge's server with --judge-url URL; without one, no text is sent anywhere")
     for name in {"prompt", "style_guide"} & settings.keys():
         settings[name] = "\n".join(read_lines(settings[name], getattr(args, "encoding", ENCODING)))
     from cemt.judge.judge import Judge
 
-    return Judge(args.judge, args.judge_url, dry_run=dry_run or not sends, **settings)
+    return Judge(args.judge, args.judge_url, dry_run=offline, **settings)
 
 
 def _json(text: str) -> dict[str, Any]:

@@ -3,13 +3,20 @@
 Triage, the review page and the proof of a cut all use it, so that what is proved is what is applied.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple, Protocol
+from itertools import tee
+from typing import NamedTuple
 
 from cemt.checks import Checker
 from cemt.corpus.findings import Finding, Span
 from cemt.corpus.records import Segment
 from cemt.decisions.doubts import doubtful_spans
+from cemt.estimator.cut import Cut
+from cemt.estimator.drift import Watch
+from cemt.features.judges import scorers_among
+from cemt.judge.scores import changed, with_score
+from cemt.judge.usage import failure_warning
 from cemt.estimator.estimator import Estimator
 from cemt.estimator.results import DIGITS, ScoredHypothesis
 from cemt.judge.judge import Judge
@@ -18,14 +25,7 @@ from cemt.judge.reply import Judgement
 from cemt.models.weighing import Weighing
 
 
-class Rule(Protocol):
-    """What the chain needs to know of a cut."""
-
-    @property
-    def confidence(self) -> float: ...
-
-    @property
-    def weighing(self) -> Weighing | None: ...
+CutFor = Callable[[Segment], Cut | None]
 
 
 class Assessment(NamedTuple):
@@ -67,21 +67,22 @@ class Assessment(NamedTuple):
         below_floor = self.weighing is not None and (self.scored.confidence or 0) < self.weighing.floor
         return not (self.findings or below_floor or (self.needs_judge and self.judgement is None))
 
-    def accepted(self, cut: Rule | None) -> bool:
+    def accepted(self, cut: Cut | None) -> bool:
         return cut is not None and self.eligible and self.confidence >= cut.confidence
 
 
 class Chain:
-    """It serves one job, which may come in parts. `watch` collects what is unfamiliar about that job."""
+    """It serves one job, which may come in parts."""
 
     def __init__(self, estimator: Estimator, checker: Checker | None = None, judge: Judge | None = None) -> None:
         self.estimator, self.checker, self.judge = estimator, (checker or Checker()).for_one_input(), judge
         self.watch = estimator.watch()
         self.judge_signature = judge.signature if judge else None
+        self._scorers = scorers_among(estimator.manifest.features)  # those of a preset=judges model
+        self._lacking: Counter[str] = Counter()
+        self._failures: Counter[str] = Counter()
 
-    def __call__(
-        self, segments: Iterable[Segment], cut_for: Callable[[Segment], Rule | None] | None = None
-    ) -> Iterator[Assessment]:
+    def __call__(self, segments: Iterable[Segment], cut_for: CutFor | None = None) -> Iterator[Assessment]:
         """One assessment a segment, in order.
 
         The judge is asked about those that their cut would accept if it found no error. Without `cut_for`, as when a
@@ -89,27 +90,56 @@ class Chain:
         """
         if self.judge is None:
             return self._scored_and_checked(segments)
-        assessments = self._scored_and_checked(with_context(segments))
-        answers = self.judge.ask(self._question(assessment, cut_for) for assessment in assessments)
-        return (assessment._replace(judgement=judgement) for assessment, judgement in answers)
+        segments = with_context(segments)
+        if (name := self.judge.name) not in self._scorers:
+            return self._judged(self.judge, self._scored_and_checked(segments), cut_for)
+        # The model itself reads this judge's score: first the best that it could be, and then what it is.
+        at_best = self._scored_and_checked(_with_score(segment, name, 0.0) for segment in segments)
+        return self._scored_again(name, self._judged(self.judge, at_best, cut_for))
+
+    @property
+    def warnings(self) -> list[str]:
+        """What is unfamiliar about the job so far, which outside scores it lacks, and how often the judge failed."""
+        lacking = ", ".join(f"{count:,} lack {name}" for name, count in self._lacking.most_common())
+        return [
+            *self.watch.messages(),
+            *([f"segments without an outside score are weighed by the others: {lacking}"] if lacking else []),
+            *([f"{failure_warning(self._failures)}; they go to review"] if self._failures else []),
+        ]
+
+    def _scored(self, segments: Iterable[Segment], watch: Watch) -> Iterator[tuple[Segment, ScoredHypothesis]]:
+        for chunk in self.estimator.run(segments, watch):
+            for segment, result in zip(chunk.segments, self.estimator.results(chunk), strict=True):
+                yield segment, result.hypotheses[0]
 
     def _scored_and_checked(self, segments: Iterable[Segment]) -> Iterator[Assessment]:
         levels = self.estimator.manifest.levels
-        for chunk in self.estimator.run(segments, self.watch):
-            for segment, result in zip(chunk.segments, self.estimator.results(chunk), strict=True):
-                first = result.hypotheses[0]
-                yield Assessment(
-                    segment,
-                    first,
-                    [*self.checker(segment), *(first.findings or ())],
-                    doubtful_spans(first.text, first.words, levels.get("word")),
-                    doubtful_spans(segment.source or "", first.source_words, levels.get("source_word"), "source"),
-                    needs_judge=self.judge is not None,
-                )
+        for segment, first in self._scored(segments, self.watch):
+            yield Assessment(
+                segment,
+                first,
+                [*self.checker(segment), *(first.findings or ()), *self._unscored(segment)],
+                doubtful_spans(first.text, first.words, levels.get("word")),
+                doubtful_spans(segment.source or "", first.source_words, levels.get("source_word"), "source"),
+                needs_judge=self.judge is not None,
+            )
 
-    def _question(
-        self, assessment: Assessment, cut_for: Callable[[Segment], Rule | None] | None
-    ) -> tuple[Assessment, Question | None]:
+    def _unscored(self, segment: Segment) -> list[Finding]:
+        """With none of its outside scores, the layer over them can only give the share that is usually correct."""
+        present = self._scorers if segment.sparse else segment.hypotheses[0].features or ()
+        lacking = [name for name in self._scorers if name not in present]
+        self._lacking.update(lacking)
+        if lacking and lacking == self._scorers:
+            return [Finding("no_scores", f"This has none of the scores that the model weighs: {', '.join(lacking)}.")]
+        return []
+
+    def _judged(self, judge: Judge, assessments: Iterable[Assessment], cut_for: CutFor | None) -> Iterator[Assessment]:
+        for assessment, judgement in judge.ask(self._question(each, cut_for) for each in assessments):
+            if judgement and judgement.failure:
+                self._failures[judgement.failure] += 1
+            yield assessment._replace(judgement=judgement)
+
+    def _question(self, assessment: Assessment, cut_for: CutFor | None) -> tuple[Assessment, Question | None]:
         """The assessment under its cut's weighing, and the question to the judge if its answer can matter."""
         cut = cut_for(assessment.segment) if cut_for else None
         assessment = assessment._replace(weighing=cut.weighing if cut else None)
@@ -117,3 +147,13 @@ class Chain:
         matters = at_best.accepted(cut) if cut_for else at_best.eligible
         question = Question(assessment.segment, assessment.scored.text, self.checker.glossary)
         return assessment, question if matters else None
+
+    def _scored_again(self, name: str, assessments: Iterable[Assessment]) -> Iterator[Assessment]:
+        judged, to_score = tee(assessments)
+        segments = (_with_score(each.segment, name, each.judgement and each.judgement.score) for each in to_score)
+        for assessment, (segment, first) in zip(judged, self._scored(segments, self.estimator.watch()), strict=True):
+            yield assessment._replace(segment=segment, scored=first)
+
+
+def _with_score(segment: Segment, name: str, score: float | None) -> Segment:
+    return changed(segment, hypotheses=[with_score(segment.hypotheses[0], name, score), *segment.hypotheses[1:]])

@@ -4,16 +4,16 @@ import threading
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import tee
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
-from msgspec.structs import replace
-
 from cemt.checks import Glossary
-from cemt.corpus.records import Hypothesis, Segment
+from cemt.corpus.records import Hypothesis, Segment, checked
 from cemt.errors import InputError
 from cemt.judge.prompt import INSTRUCTIONS, Question, response_format, with_context
 from cemt.judge.reply import Judgement
+from cemt.judge.scores import changed, with_score
 from cemt.judge.server import NoReply, Server, base_url
 from cemt.judge.store import ReplyStore, digest
 from cemt.judge.usage import Usage
@@ -76,7 +76,7 @@ class Judge:
         url = None if url is None else base_url(url)
         self.store = ReplyStore(url)
         self._server = None if url is None or dry_run else Server(url, timeout, max_requests)
-        self._concurrency, self._ask_again, self._dry_run = concurrency, ask_again, dry_run
+        self._concurrency, self._ask_again = concurrency, ask_again
         self._lock = threading.Lock()
         self._under_way: WeakValueDictionary[str, threading.Semaphore] = WeakValueDictionary()
 
@@ -85,26 +85,22 @@ class Judge:
 
         A hypothesis keeps the errors that it has already, as they may be a rater's. One without a verdict has no score.
         """
+        given, to_place = tee(checked(segments))
         questions = (
-            (segment, Question(segment, hypothesis.text, glossary))
-            for segment in with_context(segments)
+            (given_segment, Question(segment, hypothesis.text, glossary))
+            for given_segment, segment in zip(given, with_context(to_place), strict=True)
             for hypothesis in segment.hypotheses
         )
         judged: list[Hypothesis] = []
         for segment, judgement in self.ask(questions):
             assert judgement is not None
-            judged.append(self.scored(segment.hypotheses[len(judged)], judgement))
+            hypothesis = with_score(segment.hypotheses[len(judged)], self.name, judgement.score)
+            if hypothesis.errors is None and not judgement.failure:
+                hypothesis.errors = judgement.errors
+            judged.append(hypothesis)
             if len(judged) == len(segment.hypotheses):
-                yield replace(segment, hypotheses=judged)
+                yield changed(segment, hypotheses=judged)
                 judged = []
-
-    def scored(self, hypothesis: Hypothesis, judgement: Judgement) -> Hypothesis:
-        """The hypothesis with this judge's score and errors. An earlier score of the same name goes."""
-        features = {name: value for name, value in (hypothesis.features or {}).items() if name != self.name}
-        if judgement.score is None:
-            return replace(hypothesis, features=features or None)
-        errors = judgement.errors if hypothesis.errors is None else hypothesis.errors
-        return replace(hypothesis, features=features | {self.name: judgement.score}, errors=errors)
 
     def ask(self, items: Iterable[tuple[_T, Question | None]]) -> Iterator[tuple[_T, Judgement | None]]:
         """Each item with the answer to its question, in order, while later questions are under way."""
@@ -134,9 +130,11 @@ class Judge:
                 judgement = self._stored_or_new(question, request, cancelled)
             except NoReply as error:
                 judgement = Judgement(failure=str(error))
-        if judgement.failure:
-            with self._lock:
+        with self._lock:
+            if judgement.failure:
                 self.usage.failures[judgement.failure] += 1
+            else:
+                self.usage.verdicts += 1
         return judgement
 
     def _stored_or_new(self, question: Question, request: dict[str, Any], cancelled: threading.Event) -> Judgement:
@@ -146,8 +144,7 @@ class Judge:
                 usage.stored += 1
             return stored
         if self._server is None:
-            if self._dry_run:
-                usage.unsent[digest(request)] = request
+            usage.unsent[digest(request)] = request
             raise NoReply("no reply is stored, and no request was sent")
         reply = self._server.complete(request, cancelled)
         self.store.put(digest(request), reply)

@@ -5,10 +5,10 @@ from itertools import chain, islice, tee
 from typing import Any, NamedTuple
 
 import msgspec
-from msgspec.structs import replace
 
 from cemt.checks import Glossary
 from cemt.corpus.records import Segment, checked, fault
+from cemt.judge.scores import changed
 
 INSTRUCTIONS = """\
 You review one translation against its source, as a professional reviser would, and list its errors.
@@ -88,9 +88,7 @@ def with_context(segments: Iterable[Segment]) -> Iterator[Segment]:
     """The segments of a job in their order, each with the sources around it as its `context` unless it has one."""
     earlier, own, later = tee(checked(segments), 3)
     for before, segment, after in zip(chain([None], earlier), own, chain(islice(later, 1, None), [None]), strict=False):
-        filled = replace(segment, context=segment.context or (_beside(segment, before), _beside(segment, after)))
-        vars(filled).update(vars(segment))
-        yield filled
+        yield changed(segment, context=segment.context or (_beside(segment, before), _beside(segment, after)))
 
 
 def _beside(segment: Segment, other: Segment | None) -> str:

@@ -17,6 +17,7 @@ class Usage:
     input_tokens: int = 0  # of those, as the server counts them
     output_tokens: int = 0
     stored: int = 0  # replies that came from the cache
+    verdicts: int = 0  # the translations that got a score
     failures: Counter[str] = field(default_factory=Counter)  # the translations without a verdict, by cause
     unsent: dict[str, Mapping[str, Any]] = field(default_factory=dict)  # in a dry run: the requests, by digest
 

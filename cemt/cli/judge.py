@@ -1,0 +1,84 @@
+"""``cemt judge``"""
+
+import argparse
+import logging
+from collections import deque
+from typing import TYPE_CHECKING, Any
+
+import cemt
+from cemt.checks import Glossary
+from cemt.cli.judging import add_judge_arguments, judge_from
+from cemt.cli.reading import add_input_arguments, input_paths, read_input
+from cemt.errors import InputError
+from cemt.files import output, same_file
+from cemt.formats import jsonl
+from cemt.judge.batch import store_replies, write_requests
+from cemt.judge.prompt import INSTRUCTIONS
+from cemt.judge.scores import with_confidence
+from cemt.judge.usage import failure_warning
+
+if TYPE_CHECKING:
+    from cemt.judge.judge import Judge
+
+logger = logging.getLogger(__name__)
+
+
+class _ShowPrompt(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        print(INSTRUCTIONS)
+        parser.exit()
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "The exit status is 1 if the judge gave no verdict at all, and 2 for bad input."
+    add_input_arguments(parser)
+    add_judge_arguments(parser)
+    add = parser.add_argument
+    add("-o", "--output", metavar="FILE", help="the records, with the judge's score and errors (default: stdout)")
+    add("--glossary", metavar="FILE", help="CSV, TSV or TBX: the judge is shown the terms that a source has")
+    add("--model", metavar="MODEL", help='add this model\'s confidence as the score "cemt", with or without a judge')
+    add("--show-prompt", action=_ShowPrompt, nargs=0, help="print the judge's instructions, and exit")
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--dry-run", action="store_true", help="send nothing, and say how many requests and tokens it would take")
+    add("--batch-out", metavar="FILE", help="send nothing, and write the requests for a batch API")
+    add("--batch-in", metavar="FILE", action="append", help="send nothing, and take the replies from a batch's output")
+
+
+def run(args: argparse.Namespace) -> int:
+    offline = bool(args.dry_run or args.batch_out or args.batch_in)
+    judge, segments = judge_from(args, offline), read_input(args)
+    if judge is None and args.model is None:
+        raise InputError("name the judge's model with --judge NAME, and its server with --judge-url URL")
+    if args.model and not (args.dry_run or args.batch_out):
+        segments = with_confidence(cemt.load(args.model), segments)
+    if judge:
+        for path in args.batch_in or ():
+            store_replies(path, judge.store)
+        segments = judge.annotate(segments, Glossary(args.glossary, args.encoding) if args.glossary else None)
+        if args.dry_run or args.batch_out:
+            _refuse_to_replace_input(args)
+            deque(segments, maxlen=0)
+            _write_requests(args, judge)
+            return 0
+    with output(args.output) as stream:
+        jsonl.write(segments, stream, compress=(args.output or "").endswith(".gz"))
+    if judge is None:
+        return 0
+    logger.info(str(judge.usage))
+    if warning := failure_warning(judge.usage.failures):
+        logger.warning(warning)
+    return int(bool(warning) and not judge.usage.verdicts)
+
+
+def _refuse_to_replace_input(args: argparse.Namespace) -> None:
+    read = [*input_paths(args), args.glossary, args.judge_prompt, args.judge_style_guide]
+    if args.batch_out and any(same_file(args.batch_out, path) for path in read if path not in (None, "-")):
+        raise InputError(f"{args.batch_out} is also an input, and writing would destroy it; name another output")
+
+
+def _write_requests(args: argparse.Namespace, judge: "Judge") -> None:
+    if args.batch_out:
+        write_requests(judge.usage.unsent, args.batch_out)
+        logger.info(judge.usage.forecast())
+    else:
+        print(judge.usage.forecast())
