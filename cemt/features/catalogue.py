@@ -1,12 +1,12 @@
 """Every feature there is: the built-in families, and those that a configuration names."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from cemt.corpus.levels import LEVELS
 from cemt.errors import InputError
-from cemt.features import base
+from cemt.features import base, judges
 from cemt.features.feature import Feature
 from cemt.features.undeclared import implied
 from cemt.plugins import arguments, build, locate
@@ -40,13 +40,14 @@ def declared(spec: Mapping[str, Any], where: str) -> list[Feature]:
 
 
 def catalogue(
-    outside_scores: Iterable[str] = (), extra: Mapping[str, Mapping[str, Any]] | None = None
+    outside_scores: Sequence[str] = (), extra: Mapping[str, Mapping[str, Any]] | None = None
 ) -> list[Feature]:
     """The features for the names under the data's `features`, the built-in ones, and those from outside."""
     specs = {name: {"_target_": f"cemt.features.{name}.features"} for name in _FAMILIES}
     outside = {f"features.extra.{key}": spec for key, spec in (extra or {}).items()}
     features = [feature for name in outside_scores for feature in base.outside_score(name)]
     features += [feature for where, spec in (specs | outside).items() for feature in declared(spec, where)]
+    features += judges.outside_scores(outside_scores)
     if repeated := [name for name, count in Counter(f.name for f in features).items() if count > 1]:
         raise InputError(f"two features are named {repeated[0]}")
     return features

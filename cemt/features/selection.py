@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 
 from cemt.corpus.profile import Profile
 from cemt.errors import InputError
+from cemt.features import judges
 from cemt.features.catalogue import resources_of
 from cemt.features.feature import Feature
 from cemt.labels.base import Labels
@@ -49,7 +50,10 @@ def select(features: Sequence[Feature], config: FeatureConfig) -> list[Feature]:
             names |= matched
         return names
 
-    wanted = listed("groups") | listed("families") | listed("names") or {f.name for f in features}
+    if judges.FAMILY in config.families and not any(f.family == judges.FAMILY for f in features):
+        raise InputError("preset=judges weighs outside scores, and the training data has none under `features`")
+    usual = {f.name for f in features if f.family != judges.FAMILY}
+    wanted = listed("groups") | listed("families") | listed("names") or usual
     wanted -= listed("exclude")
     return [f for f in features if f.name in wanted]
 
