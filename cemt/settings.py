@@ -60,16 +60,23 @@ class TrainerConfig:
     """The group `trainer`."""
 
     device: str = "auto"  # auto takes CUDA where there is one; or cpu, cuda, cuda:1
-    threads: int = 1  # the models are small: more threads seldom help, and slow a parallel sweep
+    threads: int = 1  # more speed up an encoder, but seldom a small model, and they slow a parallel sweep
     epochs: int = 40
     patience: int = 4  # epochs without a better dev loss before training stops
-    batch_size: int | None = None  # hypotheses; None: about 100 steps an epoch, within 16 to 4,096 rows
-    list_weighting: float = 1.0  # a hypothesis weighs list size ** -this: at 1 every list counts the same
+    batch_size: int | None = None  # hypotheses; None: the network's, or about 100 steps an epoch of 16 to 4,096 rows
+    accumulation: int = 1  # the batches whose gradients make one step
+    warmup_steps: int | None = None  # the learning rates rise linearly over these; None: the network's default
+    max_gradient_norm: float | None = None  # for clipping, which 0 turns off; None: the network's default
+    precision: str = "auto"  # float32, or mixed with bfloat16 or float16; auto mixes for a tuned encoder on a GPU
+    checkpoint_seconds: float = 60  # between two checkpoints
+    list_weighting: float = 1.0  # a hypothesis's weight is list size ** -list_weighting; at 1, lists weigh the same
     resamples: int = 1000  # for the intervals
 
     def check(self) -> None:
-        for name in ("threads", "epochs", "patience", "batch_size"):
-            if (value := getattr(self, name)) is not None and value < 1:
-                raise InputError(f"trainer.{name} must be at least 1, not {value}")
-        if self.resamples < 0:
-            raise InputError(f"trainer.resamples must be at least 0, not {self.resamples}")
+        least = dict.fromkeys(("threads", "epochs", "patience", "batch_size", "accumulation"), 1)
+        least |= dict.fromkeys(("warmup_steps", "max_gradient_norm", "checkpoint_seconds", "resamples"), 0)
+        for name, bound in least.items():
+            if (value := getattr(self, name)) is not None and not value >= bound:
+                raise InputError(f"trainer.{name} must be at least {bound}, not {value}")
+        if self.precision not in ("auto", "float32", "bfloat16", "float16"):
+            raise InputError(f"trainer.precision is {self.precision!r}; choose auto, float32, bfloat16 or float16")

@@ -21,9 +21,10 @@ def _squash(matrix: Tensor, centre: Tensor, gain: Tensor) -> Tensor:
     return z.abs().log1p_().copysign_(z)
 
 
-def fit_scaling(matrix: Tensor) -> Tensor:
+def fit_scaling(matrix: Tensor, squash: bool = True) -> Tensor:
     """[4, columns]: median and inverse quartile range; then, with the tails squashed, mean and inverse deviation.
 
+    Without `squash`, [2, columns]: mean and inverse deviation.
     A constant column gets a gain of 0, so that it stays 0 whatever comes later.
     """
     rows = matrix[:: len(matrix) // _SCALED_ON + 1].double()
@@ -33,6 +34,8 @@ def fit_scaling(matrix: Tensor) -> Tensor:
     low, centre, high = ranked.gather(0, (torch.tensor([[0.25], [0.5], [0.75]]) * known).long()).nan_to_num()
     rows = torch.where(rows.isnan(), centre, rows)
     deviation, noise = (rows - centre).square().mean(0).sqrt(), 1e-6 * centre.abs() + 1e-12
+    if not squash:
+        return torch.stack([rows.mean(0), torch.where(deviation > noise, 1 / rows.std(0, correction=0), 0)]).float()
     spread = torch.where(high - low > noise, high - low, deviation)
     gain = torch.where(spread > noise, 1 / spread, 0)
     squashed = _squash(rows, centre, gain)
@@ -43,6 +46,8 @@ def fit_scaling(matrix: Tensor) -> Tensor:
 
 def scale(matrix: Tensor, scaling: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
     """An unknown value becomes 0, the mean."""
+    if len(scaling) == 2:
+        return ((matrix.to(dtype) - scaling[0]) * scaling[1]).nan_to_num_(0)
     centre, gain, mean, inverse_deviation = scaling.to(dtype)
     scaled, rows = empty(len(matrix), matrix[:0].to(dtype)), _CELLS_AT_ONCE // matrix.shape[1] + 1
     for part, out in zip(matrix.split(rows), scaled.split(rows), strict=True):
@@ -62,9 +67,11 @@ def number(ids: Tensor, vocabulary: Tensor) -> Tensor:
     return torch.from_numpy(Index(vocabulary.numpy()).find(ids.numpy()) + 1)
 
 
-def fit_inputs(sample: Batch, least_for_word: int | None, least_for_category: int) -> dict[str, Tensor]:
+def fit_inputs(
+    sample: Batch, least_for_word: int | None, least_for_category: int, squash: bool = True
+) -> dict[str, Tensor]:
     """The scaling of each level, and the vocabularies of the words and of each categorical feature."""
-    inputs = {level: fit_scaling(sample.matrix(level)) for level in sample.levels}
+    inputs = {level: fit_scaling(sample.matrix(level), squash) for level in sample.levels}
     sources = sample.spread("word", sample.sources)
     if least_for_word is not None:
         inputs["words"] = fit_vocabulary(sample.words, sources, least_for_word)

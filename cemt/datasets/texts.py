@@ -11,6 +11,8 @@ from torch.nn.utils.rnn import pad_sequence
 
 from cemt.encoders.cached import CachedEncoder
 from cemt.encoders.collator import like_lengths, word_pieces
+from cemt.encoders.pairs import Pairs, join_pairs
+from cemt.encoders.tuned import TunedEncoder
 
 _BYTES_A_PIECE = 4  # of UTF-8, roughly, in most scripts
 
@@ -74,6 +76,10 @@ class Texts:
         """The hypotheses in groups of like length: at most `most`, with about `pieces` a side once padded."""
         lengths = [len(text.encode()) // _BYTES_A_PIECE for text in self.strings.flat]
         return like_lengths(np.array(lengths, np.int64).reshape(-1, 2).max(1, initial=1), most, pieces)
+
+    def pairs(self, encoder: TunedEncoder) -> Pairs:
+        """Each source and translation together, as ids for this encoder and on its device."""
+        return join_pairs(encoder.collator, self.strings, self.bounds, encoder.model.device)
 
     def pieces(self, device: torch.device | str = "cpu") -> Pieces:
         """The vectors of `features.encoder`, for a model that sets `reads_pieces`."""

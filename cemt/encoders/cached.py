@@ -44,7 +44,7 @@ class CachedEncoder:
     """Gives the vectors of texts, from memory, from disk or from any frozen encoder.
 
     Args:
-        cache: the folder of cemt's cache, to keep the vectors in. A GPU does without, as it encodes faster than a disk is read.
+        cache: cemt's cache folder. A GPU does without, as it encodes faster than a disk is read.
     """
 
     def __init__(self, encoder: Encoder, device: str = "auto", cache: Path | None = None) -> None:

@@ -1,7 +1,7 @@
 """Any encoder that transformers knows, in single precision."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import torch
 import xxhash
@@ -15,6 +15,10 @@ class PretrainedEncoder(Encoder):
 
     runtime = "float32"
 
+    def __deepcopy__(self, memo: Any) -> Self:
+        """Nothing in it changes, so copies of a network share it."""
+        return self
+
     @cached_property
     def model(self) -> Any:
         """The model of transformers. It has no pooler if the checkpoint has none."""
@@ -22,7 +26,7 @@ class PretrainedEncoder(Encoder):
 
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
-        with self.files.reading():
+        with self.files.reading(), torch.random.fork_rng(devices=[]):  # a run's draws do not depend on loading
             model, report = transformers.AutoModel.from_pretrained(
                 self.files.folder, dtype=torch.float32, output_loading_info=True, trust_remote_code=False
             )
@@ -54,10 +58,15 @@ class PretrainedEncoder(Encoder):
 
     def forward(self, inputs: PieceIds) -> HiddenStates:
         model = self.model if self.model.device == inputs.ids.device else self.model.to(inputs.ids.device)
-        types = {"token_type_ids": inputs.types} if getattr(model.config, "type_vocab_size", 0) > 1 else {}
-        output = model(input_ids=inputs.ids, attention_mask=inputs.mask.long(), output_hidden_states=True, **types)
-        layers = torch.stack([output.hidden_states[layer] for layer in self.layers], dim=2)
-        return HiddenStates(layers, output.pooler_output if getattr(model, "pooler", None) else None)
+        return hidden_states(model, inputs, self.layers)
+
+
+def hidden_states(model: Any, inputs: PieceIds, layers: list[int]) -> HiddenStates:
+    """Run a model of transformers."""
+    types = {"token_type_ids": inputs.types} if getattr(model.config, "type_vocab_size", 0) > 1 else {}
+    output = model(input_ids=inputs.ids, attention_mask=inputs.mask.long(), output_hidden_states=True, **types)
+    states = torch.stack([output.hidden_states[layer] for layer in layers], dim=2)
+    return HiddenStates(states, output.pooler_output if getattr(model, "pooler", None) else None)
 
 
 def _checksum_before_format_3(model: Any) -> str:

@@ -42,6 +42,7 @@ class Ensemble(Model):
         self.joint_levels = tuple(k for k in LEVELS if all(k in model.joint_levels for model in models if model.joint))
         self.whole_lists = any(model.whole_lists for model in models)
         self.needs_features = any(model.needs_features for model in models)
+        self.reads_text = any(model.reads_text for model in models)
         self.reads_pieces = any(model.reads_pieces for model in models)
         self.regresses = all(model.regresses for model in models)
 

@@ -27,6 +27,7 @@ class MLP(Network):
         dropout: float = 0.1,
         learning_rate: float | None = None,
         weight_decay: float | None = None,
+        squash: bool = True,
     ) -> None:
         self.hidden = [width for width in (hidden if isinstance(hidden, list) else [hidden]) if width]
         if (
@@ -37,7 +38,7 @@ class MLP(Network):
         ):
             raise InputError("an MLP needs hidden >= 0, 0 <= dropout < 1, learning_rate > 0 and weight_decay >= 0")
         self.dropout, self._learning_rate, self._weight_decay = dropout, learning_rate, weight_decay
-        self._offset = 0.0
+        self.squash, self._offset = squash, 0.0
 
     def fit(self, train: Shards, dev: Shards, trainer: Trainer) -> None:
         learning_rate, weight_decay = _FOR_WORDS if LEVELS[self.task.level].lengths else _FOR_SENTENCES

@@ -27,6 +27,7 @@ class Model(ABC):
         regresses: False if it has the nll head only.
         whole_lists: True if the hypotheses of an N-best list must come together, in one batch.
         needs_features: False if it can predict a level that has no numeric feature.
+        enough_sources: with fewer sources to train on, a run warns.
         reads_text: True if its batches must have `texts`: the strings, and what an encoder of its own reads.
         reads_pieces: True if its batches must have `texts`, which give the piece vectors of `features.encoder`.
     """
@@ -38,6 +39,7 @@ class Model(ABC):
     regresses = True
     whole_lists = False
     needs_features = True
+    enough_sources = 300
     reads_text = False
     reads_pieces = False
 

@@ -1,5 +1,6 @@
 """Models that are torch modules."""
 
+import json
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -11,6 +12,9 @@ from torch import Tensor, nn
 from cemt.datasets.batch import Batch
 from cemt.datasets.scaling import fit_inputs, scaled
 from cemt.datasets.shards import POOL_ROWS, Shards
+from cemt.devices import resolve_device
+from cemt.encoders.files import EncoderFiles
+from cemt.encoders.tuned import TunedEncoder
 from cemt.errors import InputError
 from cemt.models import warm_start
 from cemt.models.model import Model, nest, unnest
@@ -27,17 +31,27 @@ class Network(Model):
     a tensor with one number a row or, if the model is joint, a dict of them by level.
 
     Attributes:
-        learning_rate: its own, unless `optimizer.lr` is set.
-        weight_decay: likewise.
+        learning_rate: the default for `optimizer.lr`.
+        weight_decay: the default for `optimizer.weight_decay`.
+        batch_size: the default for `trainer.batch_size`.
+        warmup_steps: the default for `trainer.warmup_steps`.
+        max_gradient_norm: the default for `trainer.max_gradient_norm`.
+        squash: False standardises the features linearly, where by default their tails are compressed.
         least_for_word: the sources that a word must occur with to get a number. None leaves `Batch.words` as hashes.
         least_for_category: the same for the values of a categorical feature.
-        module: the trained module, after `fit` or `restore`. It is on the CPU, in double precision.
+        encoder: the folder, or name on the hub, that `load_encoder` reads.
+        module: the trained module, after `fit` or `restore`.
     """
 
     learning_rate = 3e-3
     weight_decay = 0.1
+    batch_size: int | None = None
+    warmup_steps = 0
+    max_gradient_norm = 0.0
+    squash = True
     least_for_word: int | None = None
     least_for_category = 10
+    encoder: Any
     module: nn.Module
     _saved: "Network | None" = None
 
@@ -49,9 +63,28 @@ class Network(Model):
         """How many numbers "words", or a categorical feature, can take."""
         return 1 + len(self._inputs[name if name == "words" else f"category{self.task.categories.index(name)}"])
 
+    def load_encoder(self, layers: int | None = 2, lora: int = 0, learning_rate: float | None = None) -> TunedEncoder:
+        """`self.encoder` as a module to tune, for `build`. A saved model keeps what was trained, and pins the rest.
+
+        Args:
+            layers: how many of its top layers are tuned; None for all.
+            lora: the rank of the adapters that tune them; 0 tunes their own weights.
+            learning_rate: by default 1e-4, or 1e-3 with LoRA.
+        """
+        if not self.reads_text:
+            raise InputError(f"{type(self).__name__} loads an encoder, so it must set reads_text = True")
+        pins = json.loads(self._inputs["encoder"].numpy().tobytes()) if "encoder" in self._inputs else []
+        files = EncoderFiles(self.encoder, *pins)
+        pins = [files.commit, None if files.commit else files.identity]
+        self._inputs["encoder"] = torch.tensor(list(json.dumps(pins).encode()), dtype=torch.uint8)
+        return TunedEncoder(files, layers, lora, learning_rate)
+
     def parameters(self, module: nn.Module) -> Iterable[Any]:
-        """What the optimiser gets: the module's parameters, or groups of them with their own settings."""
-        return module.parameters()
+        """What the optimiser gets: parameters, or groups of them with settings. A tuned encoder has its own rate."""
+        encoders = [part for part in module.modules() if isinstance(part, TunedEncoder)]
+        tuned = {parameter for encoder in encoders for parameter in encoder.parameters()}
+        groups = [{"params": [p for p in e.parameters() if p.requires_grad], "lr": e.learning_rate} for e in encoders]
+        return [{"params": [p for p in module.parameters() if p not in tuned]}, *groups]
 
     def prepare(self, batch: Batch, dtype: torch.dtype = torch.float32) -> Batch:
         """A batch with raw features, as the module reads it."""
@@ -77,14 +110,21 @@ class Network(Model):
         return {level: torch.cat([part[level] for part in parts]).cpu() for level in self.task.levels}
 
     def _outputs(self, module: nn.Module, batch: Batch, device: str) -> dict[str, Tensor]:
-        """Piece vectors are large and padded, so they go through in groups of like length."""
-        if not (self.reads_pieces and batch.texts) or self.whole_lists:
+        """Pieces are padded, so texts go through in groups of like length."""
+        if not (self._reads_texts and batch.texts) or self.whole_lists:
             return self.forward(module, batch.to(device))
         groups = batch.texts.groups(len(batch), _PIECES_AT_ONCE)
         parts = [self.forward(module, batch.take(group).to(device)) for group in groups]
         order = np.concatenate(groups)
         owners = {level: batch.take(order).spread(level, torch.from_numpy(order)) for level in self.task.levels}
         return {k: torch.cat([part[k] for part in parts]).cpu()[owners[k].argsort(stable=True)] for k in owners}
+
+    @property
+    def _reads_texts(self) -> bool:
+        return self.reads_text or self.reads_pieces
+
+    def _for_scoring(self, module: nn.Module) -> nn.Module:
+        return module.eval() if self._reads_texts else module.eval().cpu().double()
 
     def start_from(self, saved: Model) -> None:
         assert isinstance(saved, Network)
@@ -95,22 +135,30 @@ class Network(Model):
         self._inputs = self._fit_inputs(train, saved)
         module = self.build()
         warm = bool(saved and warm_start.weights(module, self.task, saved.module, saved.task, trainer.name))
-        self.module = trainer.fit(self, module, train, dev, warm).cpu().double()
+        self.module = self._for_scoring(trainer.fit(self, module, train, dev, warm))
 
     def _fit_inputs(self, train: Shards, saved: "Network | None") -> dict[str, Tensor]:
-        inputs = fit_inputs(train.sample(POOL_ROWS), self.least_for_word, self.least_for_category)
+        inputs = fit_inputs(train.sample(POOL_ROWS), self.least_for_word, self.least_for_category, self.squash)
+        if saved and "encoder" in saved._inputs and saved.encoder == self.encoder:
+            inputs["encoder"] = saved._inputs["encoder"]
         return warm_start.inputs(inputs, self.task, saved._inputs, saved.task) if saved else inputs
 
     def predict(self, batch: Batch) -> dict[str, Tensor]:
-        """In double precision on the CPU, so that a score depends neither on its batch nor on the machine."""
+        """A network that reads text scores in single precision on its device.
+
+        Any other does so in double precision on the CPU, so that a score depends neither on its batch nor the machine.
+        """
+        if self._reads_texts:
+            device = resolve_device(self.device)
+            return self.outputs(self.module.to(device), self.prepare(batch), device)
         return self.outputs(self.module, self.prepare(batch, torch.float64))
 
     def state(self) -> dict[str, Tensor]:
-        weights = {name: t.float() if t.is_floating_point() else t for name, t in self.module.state_dict().items()}
+        state = self.module.state_dict()
+        weights = {name: (t.float() if t.is_floating_point() else t).cpu() for name, t in state.items()}
         return nest("inputs", self._inputs) | nest("module", weights)
 
     def restore(self, state: Mapping[str, Tensor]) -> None:
         self._inputs = unnest("inputs", state)
-        self.module = self.build()
+        self.module = self._for_scoring(self.build())
         self.module.load_state_dict(unnest("module", state))
-        self.module.eval().double()

@@ -26,7 +26,7 @@ def inputs(fresh: Mapping[str, Tensor], task: Task, old: Mapping[str, Tensor], s
     }
     found = dict(fresh) | {new: old[before] for new, before in names.items() if new in fresh and before in old}
     for level in task.columns:
-        if level in old and fresh[level].numel() and old[level].numel():
+        if level in old and fresh[level].numel() and old[level].numel() and len(old[level]) == len(fresh[level]):
             here, there = _common(task, saved, level)
             found[level][:, here] = old[level][:, there]
     return found

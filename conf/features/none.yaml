@@ -1,2 +1,2 @@
-# For a model that reads only an encoder's vectors.
+# For a model that reads only the text.
 exclude: ["*"]

@@ -15,7 +15,7 @@ from cemt.models.predictor import Predictor
 from cemt.training.config import resolve
 
 ZOO = sorted(path.stem for path in (Path(__file__).parents[2] / "conf" / "model").glob("*.yaml"))
-ZOO = [model for model in ZOO if not model.startswith("bilingual")]  # which read text: see test_bilingual.py
+ZOO = [model for model in ZOO if not model.startswith(("bilingual", "cross_encoder", "judges"))]  # tested apart
 
 
 def fitted(overrides, task, train, dev, epochs=5, **trainer):
@@ -124,6 +124,15 @@ def test_scaling_keeps_the_bulk_apart_beside_a_heavy_tail():
     assert scaled.abs().max() <= 6
     assert (scaled.diff() >= 0).all()
     assert scaled[750] - scaled[250] > 0.15  # dividing by the deviation would leave 1e-8
+
+
+def test_without_squashing_mlp0_is_linear_in_the_features(planted):
+    def bend(overrides):
+        predictor, _ = fitted(overrides, planted.task(sentence="nll"), planted(0), planted(1), 1)
+        test, signal = planted(2, 3), torch.tensor([[1000.0], [1500], [2000]]) * torch.eye(6)[1]
+        return predictor.predict(replace(test, sentence=signal))["sentence"].diff(n=2).abs().item()
+
+    assert bend("model=mlp0 model.squash=false") < 1e-6 < 1e-2 < bend("model=mlp0")
 
 
 def test_scaling_of_constant_rare_and_unknown_columns():

@@ -1,0 +1,92 @@
+"""A pretrained encoder that reads source and translation together, and is tuned to predict every level."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import normalize
+
+from cemt.corpus.levels import LEVELS
+from cemt.datasets.batch import Batch
+from cemt.errors import InputError
+from cemt.models.network import Network
+
+
+class CrossEncoder(Network):
+    """The heads read the encoder's states, and any features that the run has.
+
+    Args:
+        encoder: a folder, or a name on the Hugging Face hub with an optional `@revision`.
+        layers: how many of its top layers are tuned; None for all.
+        lora: the rank of the adapters that tune them; 0 tunes their own weights.
+        encoder_learning_rate: by default 1e-4, or 1e-3 with LoRA. `learning_rate` is that of the heads.
+        hidden: the width of the heads.
+    """
+
+    joint = True
+    joint_levels = tuple(LEVELS)
+    needs_features = False
+    reads_text = True
+    batch_size = 16
+    warmup_steps = 30
+    max_gradient_norm = 1.0
+
+    def __init__(
+        self,
+        encoder: str,
+        layers: int | None = 2,
+        lora: int = 0,
+        encoder_learning_rate: float | None = None,
+        hidden: int = 128,
+        dropout: float = 0.1,
+        learning_rate: float = 1e-3,
+        weight_decay: float = 0.01,
+    ) -> None:
+        if hidden < 1 or learning_rate <= 0 or weight_decay < 0 or not 0 <= dropout < 1:
+            raise InputError(
+                "a cross-encoder needs hidden >= 1, 0 <= dropout < 1, learning_rate > 0, weight_decay >= 0"
+            )
+        self.encoder, self.layers, self.lora, self.encoder_learning_rate = encoder, layers, lora, encoder_learning_rate
+        self.hidden, self.dropout, self.learning_rate, self.weight_decay = hidden, dropout, learning_rate, weight_decay
+
+    def build(self) -> nn.Module:
+        return _Module(self)
+
+
+class _Module(nn.Module):
+    def __init__(self, model: CrossEncoder) -> None:
+        super().__init__()
+        task, hidden = model.task, model.hidden
+        self.encoder = model.load_encoder(model.layers, model.lora, model.encoder_learning_rate)
+        width, layers = self.encoder.width, len(self.encoder.layers)
+        self.from_states = nn.Sequential(nn.LayerNorm(width), nn.Dropout(model.dropout), nn.Linear(width, hidden))
+        self.from_matches = nn.Linear(layers, hidden)
+        self.heads = nn.ModuleDict(
+            {
+                level: nn.Sequential(
+                    nn.Dropout(model.dropout),
+                    nn.Linear((3 if LEVELS[level].lengths else 2) * hidden + task.width(level), hidden),
+                    nn.GELU(),
+                    nn.Linear(hidden, 1),
+                )
+                for level in task.levels
+            }
+        )
+
+    def forward(self, batch: Batch) -> dict[str, Tensor]:
+        assert batch.texts is not None
+        pairs = batch.texts.pairs(self.encoder)
+        states = self.encoder(pairs.inputs).layers
+        matches = _best_matches(states, pairs.inputs.sides)
+        pieces = nn.functional.gelu(self.from_states(states[:, :, -1]) + self.from_matches(8 * matches - 4))
+        sides = torch.cat([pairs.mean(pieces, "source"), pairs.mean(pieces, "translation")], dim=1)
+        outputs = {}
+        for level, head in self.heads.items():
+            words = [pairs.mean(pieces, level)] if LEVELS[level].lengths else []
+            outputs[level] = head(torch.cat([batch.matrix(level), batch.spread(level, sides), *words], dim=1))
+        return outputs
+
+
+def _best_matches(states: Tensor, sides: Tensor) -> Tensor:
+    """[rows, N, layers]: each piece's highest cosine with a piece of the other side, or 0 if there is none."""
+    units = normalize(states, dim=-1).transpose(1, 2)
+    across = sides[:, :, None] + sides[:, None] == 1
+    return (units @ units.mT * across[:, None]).amax(-1).transpose(1, 2)
