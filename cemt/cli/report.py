@@ -4,7 +4,7 @@ import argparse
 import os
 from collections.abc import Sequence
 
-from cemt.cli.checking import add_check_arguments, checker_from
+from cemt.cli.checking import add_check_arguments, job_checker_from
 from cemt.cli.model import add_model_arguments, load_model
 from cemt.cli.reading import add_input_arguments, read_input
 
@@ -23,7 +23,7 @@ def run(args: argparse.Namespace) -> None:
     from cemt.reports.page import write_report
 
     title = os.fsencode(args.title or _title(args.inputs)).decode(errors="replace")  # a file's name need not be UTF-8
-    checker = checker_from(args)
+    checker = job_checker_from(args)
     write_report(
         load_model(args), read_input(args), args.output, title=title, confidence=args.confidence, checker=checker
     )

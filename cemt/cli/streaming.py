@@ -27,6 +27,8 @@ def stream(answer: Answer, segments: Iterable[Segment]) -> None:
     Bad input ends the stream, after the answers to all that came before it.
     """
     for arrived in _arrivals(segments):
+        for segment in arrived:  # what a judge is shown must not depend on which segments came together
+            segment.context = segment.context or ("", "")
         _print_answers(answer, arrived)
 
 

@@ -2,12 +2,14 @@
 
 import argparse
 import os
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from cemt.cli.checking import add_check_arguments, checker_from
+from cemt.cli.checking import add_check_arguments, job_checker_from
+from cemt.cli.judging import add_judge_arguments, judge_from
 from cemt.cli.model import add_model_arguments, load_model
 from cemt.cli.reading import add_input_arguments, files_from, input_paths, options_from
 from cemt.cli.streaming import is_streamed, stream
@@ -40,7 +42,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="XLIFF, PO: confirm what is accepted, so that the tool's filters find the rest; lowers no confirmed state",
     )
+    add("--dry-run", action="store_true", help="write and send nothing, and say what asking the judge would take")
     add_check_arguments(parser)
+    add_judge_arguments(parser)
 
 
 def holds_input(args: argparse.Namespace) -> bool:
@@ -52,8 +56,12 @@ def run(args: argparse.Namespace) -> None:
     from cemt.decisions.verdict_files import write_verdicts
     from cemt.decisions.verdicts import Triage
 
-    outputs, checker = _outputs(args), checker_from(args)
-    job = Triage(load_model(args), confidence=args.confidence, checker=checker)
+    outputs, judge, checker = _outputs(args), judge_from(args, args.dry_run), job_checker_from(args)
+    job = Triage(load_model(args), confidence=args.confidence, checker=checker, judge=judge)
+    if judge and args.dry_run:
+        deque(job(_segments(args, files_from(args))), maxlen=0)
+        print(judge.usage.forecast())
+        return
     report_skipped(args.inputs, [file for each in outputs for file in each.files])
     if len(outputs) == 1 and outputs[0].format == "jsonl":  # in constant memory
         segments = _segments(args, outputs[0].files)

@@ -14,16 +14,15 @@ from cemt.corpus.records import Segment
 from cemt.decisions.doubts import doubtful_spans
 from cemt.estimator.cut import Cut
 from cemt.estimator.drift import Watch
-from cemt.features.judges import scorers_among
-from cemt.judge.scores import changed, with_score
-from cemt.judge.usage import failure_warning
 from cemt.estimator.estimator import Estimator
 from cemt.estimator.results import DIGITS, ScoredHypothesis
+from cemt.features.judges import scorers_among
 from cemt.judge.judge import Judge
 from cemt.judge.prompt import Question, with_context
 from cemt.judge.reply import Judgement
+from cemt.judge.scores import changed, with_score
+from cemt.judge.usage import failure_warning
 from cemt.models.weighing import Weighing
-
 
 CutFor = Callable[[Segment], Cut | None]
 

@@ -1,9 +1,8 @@
 """Triage: which segments can skip review, and which words need a look."""
 
 import logging
-import math
-from collections.abc import Iterable, Iterator
-from typing import Any, Literal, NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Literal, cast
 
 import msgspec
 
@@ -11,18 +10,18 @@ from cemt.checks import Checker, Finding
 from cemt.corpus.findings import Span
 from cemt.corpus.records import Segment
 from cemt.decisions.acceptance import Acceptance, NoCutError
-from cemt.decisions.doubts import doubtful_spans
-from cemt.decisions.rule import objections
+from cemt.decisions.chain import Assessment, Chain
 from cemt.decisions.tally import Tally, volume_of
 from cemt.errors import InputError
-from cemt.estimator.drift import Watch
+from cemt.estimator.cut import Cut
 from cemt.estimator.estimator import Estimator
-from cemt.estimator.results import ScoredHypothesis
+from cemt.judge.judge import Judge
+from cemt.judge.reply import Judgement
 
 logger = logging.getLogger(__name__)
 
 
-class Verdict(msgspec.Struct, omit_defaults=True):
+class Verdict(msgspec.Struct, omit_defaults=True, dict=True):
     """Whether a segment's first hypothesis can skip review, and where to look if not."""
 
     id: str | int | None
@@ -37,57 +36,40 @@ class Verdict(msgspec.Struct, omit_defaults=True):
     omitted: list[Span] = []  # of the source: the words that may not have come through
     file: str | None = None
     key: str | None = None
+    judge: Judgement | None = None  # if a judge was asked: its score and errors, or why it gave none
+
+    segment = cast(Segment | None, None)  # what was scored; no part of the output
 
     def to_dict(self) -> dict[str, Any]:
         """One line of `cemt triage`."""
         return msgspec.to_builtins(self)
 
 
-class Assessment(NamedTuple):
-    """All that a verdict rests on, but for the cut."""
-
-    segment: Segment
-    scored: ScoredHypothesis  # its first hypothesis
-    findings: list[Finding]
-    doubtful: list[Span]
-    omitted: list[Span]
-
-    @property
-    def flags(self) -> list[str]:
-        return list(dict.fromkeys(finding.flag for finding in self.findings))
-
-    def verdict(self, cut: float) -> Verdict:
-        segment, confidence = self.segment, self.scored.confidence
-        assert confidence is not None
-        return Verdict(
-            id=segment.id,
-            verdict="accept" if confidence >= cut and not self.findings else "review",
-            confidence=confidence,
-            flags=self.flags,
-            source=segment.source,
-            text=self.scored.text,
-            doubtful=self.doubtful,
-            meta=segment.meta,
-            findings=self.findings,
-            omitted=self.omitted,
-            file=segment.file,
-            key=segment.key,
-        )
+def verdict_of(assessment: Assessment, cut: Cut | None) -> Verdict:
+    segment = assessment.segment
+    verdict = Verdict(
+        id=segment.id,
+        verdict="accept" if assessment.accepted(cut) else "review",
+        confidence=assessment.confidence,
+        flags=assessment.flags,
+        source=segment.source,
+        text=assessment.scored.text,
+        doubtful=assessment.doubtful,
+        meta=segment.meta,
+        findings=assessment.findings,
+        omitted=assessment.omitted,
+        file=segment.file,
+        key=segment.key,
+        judge=assessment.judgement,
+    )
+    verdict.segment = segment
+    return verdict
 
 
-def assess(estimator: Estimator, segments: Iterable[Segment], checker: Checker, watch: Watch) -> Iterator[Assessment]:
-    """One for each segment, in order. `watch` collects what is unfamiliar about them."""
-    levels = estimator.manifest.levels
-    for scored in estimator.run(segments, watch):
-        for segment, result in zip(scored.segments, estimator.results(scored), strict=True):
-            first = result.hypotheses[0]
-            yield Assessment(
-                segment,
-                first,
-                objections(segment, first, checker),
-                doubtful_spans(first.text, first.words, levels.get("word")),
-                doubtful_spans(segment.source or "", first.source_words, levels.get("source_word"), "source"),
-            )
+def assess(estimator: Estimator, segments: Iterable[Segment], checker: Checker, watch: Any) -> Iterator[Assessment]:
+    chain = Chain(estimator, checker)
+    chain.watch = watch
+    return chain(segments)
 
 
 class Triage:
@@ -96,40 +78,51 @@ class Triage:
     Args:
         confidence: replaces the estimator's stored cut, and guarantees nothing.
         checker: the checks to run; by default, the usual ones.
+        judge: an LLM, which is asked about each segment that could still be accepted.
 
     Attributes:
         tally: the segments and source words so far, as in `tally.total.review.words`; `tally.files` has each file's.
         acceptance: the cut's `confidence`, and its `guarantee` if one holds.
     """
 
-    def __init__(self, estimator: Estimator, *, confidence: float | None = None, checker: Checker | None = None):
+    def __init__(
+        self,
+        estimator: Estimator,
+        *,
+        confidence: float | None = None,
+        checker: Checker | None = None,
+        judge: Judge | None = None,
+    ) -> None:
         if not estimator.manifest.need_sentences("triage").has_confidence:
             raise InputError("triage needs probabilities, and this model has none; run cemt calibrate first")
-        self._estimator, self._checker = estimator, (checker or Checker()).for_one_input()
-        self.acceptance = Acceptance(estimator, self._checker, confidence)
+        self._chain = Chain(estimator, checker, judge)
+        self.acceptance = Acceptance(estimator, self._chain.checker, confidence, self._chain.judge_signature)
         if not self.acceptance:
             raise NoCutError
         self.tally = Tally()
-        self._watch = estimator.watch()
 
     def __call__(self, segments: Iterable[Segment]) -> Iterator[Verdict]:
         """One verdict a segment, in order."""
-        for assessment in assess(self._estimator, segments, self._checker, self._watch):
-            cut = self.acceptance.cut_for(assessment.segment.languages)
-            verdict = assessment.verdict(cut.confidence if cut else math.inf)
+        for assessment in self._chain(segments, self._cut_for):
+            verdict = verdict_of(assessment, self._cut_for(assessment.segment))
             words = volume_of(verdict.source, verdict.text)
             self.tally.add(verdict.verdict == "accept", words, verdict.file, verdict.flags)
             yield verdict
 
+    def _cut_for(self, segment: Segment) -> Cut | None:
+        return self.acceptance.cut_for(segment.languages)
+
     @property
     def warnings(self) -> list[str]:
-        """Why the verdicts so far may not be trusted: unfamiliar input, or a cut that was proved with other checks."""
-        return [*self._watch.messages(), *self.acceptance.warnings]
+        """What to know about the verdicts so far: unfamiliar input, a judge that failed, a proof that does not hold."""
+        return [*self._chain.warnings, *self.acceptance.warnings]
 
     def sum_up(self) -> None:
         """Log the warnings, the tally and the cut."""
         for warning in self.warnings:
             logger.warning(warning)
+        if self._chain.judge:
+            logger.info(str(self._chain.judge.usage))
         logger.info(f"{self.tally}\n{self.acceptance}")
 
 
@@ -139,12 +132,15 @@ def triage(
     *,
     confidence: float | None = None,
     checker: Checker | None = None,
+    judge: Judge | None = None,
 ) -> Iterator[Verdict]:
-    """One verdict a segment, in order, at the estimator's cut. `confidence` replaces it, and guarantees nothing.
+    """One verdict a segment, in order, at the estimator's cut. The arguments are those of `Triage`.
 
-    After the last, the sums are logged. `Triage` gives them as numbers.
+    A list is checked as one job, and an iterator one segment at a time. After the last verdict, the sums are logged.
     """
-    return _summed_up(Triage(estimator, confidence=confidence, checker=checker), segments)
+    if isinstance(segments, Sequence) and not isinstance(segments, str):
+        checker = (checker or Checker()).for_job(segments)
+    return _summed_up(Triage(estimator, confidence=confidence, checker=checker, judge=judge), segments)
 
 
 def _summed_up(job: Triage, segments: Iterable[Segment]) -> Iterator[Verdict]:

@@ -46,7 +46,7 @@ def store_replies(path: StrPath, store: ReplyStore) -> None:
                 continue
             reply = Reply.from_completion(bytes(line.response.body))
         except (msgspec.DecodeError, RecursionError) as error:
-            raise InputError(f"{name_of(path)}, line {number}: no reply to a request of --batch-out ({error})") from None
+            raise InputError(f"{name_of(path)}, line {number}: not a reply to --batch-out ({error})") from None
         store.put(line.custom_id, reply)
         stored += 1
     logger.info(f"{name_of(path)}: {stored:,} replies are stored" + (f"; {failed:,} requests failed" if failed else ""))
