@@ -43,10 +43,10 @@ def api_key(url: str) -> str | None:
 
 def base_url(url: str) -> str:
     """The URL up to "/chat/completions"."""
+    if "@" in url or "?" in url:
+        raise InputError("the judge's URL must hold no password or query; put the key in CEMT_JUDGE_KEY")
     with suppress(ValueError):
         parts = urlsplit(url)
-        if parts.username or parts.password or parts.query:
-            raise InputError("the judge's URL must hold no password or query; put the key in CEMT_JUDGE_KEY")
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
             return url.rstrip("/").removesuffix("/chat/completions")
     raise InputError("the judge's URL must be that of a chat-completions server, such as http://localhost:8080/v1")
