@@ -66,12 +66,6 @@ def verdict_of(assessment: Assessment, cut: Cut | None) -> Verdict:
     return verdict
 
 
-def assess(estimator: Estimator, segments: Iterable[Segment], checker: Checker, watch: Any) -> Iterator[Assessment]:
-    chain = Chain(estimator, checker)
-    chain.watch = watch
-    return chain(segments)
-
-
 class Triage:
     """A job that may come in parts, such as several files. Call it on each part for the verdicts; `tally` adds them up.
 

@@ -1,11 +1,12 @@
-"""The review page: one HTML file that needs no network."""
+"""The review page: a job's segments with their verdicts."""
 
 import base64
 import io
+import logging
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-import jinja2
 import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
@@ -13,17 +14,30 @@ from matplotlib.figure import Figure
 from cemt.checks import Checker
 from cemt.corpus.records import Segment, source_key
 from cemt.decisions.acceptance import Acceptance
-from cemt.decisions.verdicts import assess
+from cemt.decisions.chain import Chain
 from cemt.errors import InputError
 from cemt.estimator.estimator import Estimator
-from cemt.files import StrPath, output
+from cemt.files import StrPath
+from cemt.judge.judge import Judge
 from cemt.metrics.outcomes import Outcomes
 from cemt.metrics.plots import reliability_figure, risk_coverage_figure, roc_figure
 from cemt.metrics.probability import calibration_error
 from cemt.metrics.ranking import iroc
 from cemt.reports.page_rows import LABELLED_LEVELS, outcomes, page_rows
+from cemt.reports.page_template import noting_left_out, write_page
+
+logger = logging.getLogger(__name__)
 
 _PLOT_INCHES = 3.1
+_DEFINITIONS = {  # of the terms that the meaning of "correct" may use
+    "references?": "A reference is a person's translation or post-edit.",
+    "h?ter": "TER is the number of word edits that turn the translation into the reference, for each word of that.",
+    "werg": "WERg is the share of the words that are wrong, extra or missing, against the reference.",
+    "bleu|nist": "That score measures the runs of words that the translation shares with the reference.",
+    "chrf": "chrF measures the runs of characters that the translation shares with the reference.",
+    "da(_raw)?": "DA, or direct assessment, is a rater's score for the translation.",
+    "mqm": "MQM is a score made from the errors that a rater marked, weighted by their severity.",
+}
 
 
 class _Plot(NamedTuple):
@@ -39,57 +53,59 @@ def write_report(
     title: str = "Translations",
     confidence: float | None = None,
     checker: Checker | None = None,
+    judge: Judge | None = None,
 ) -> None:
     """Write a page that lists each segment's first hypothesis, least confident first, with triage's verdicts.
 
     Segments with the references or human labels that the model's "correct" is defined by also give precision and plots.
 
     Args:
-        confidence: the cut that the page opens with, in place of the stored one. With neither, it accepts nothing.
+        confidence: the cut that the page opens with, in place of the stored ones. With neither, it accepts nothing.
         checker: the checks to run; by default, the usual ones.
+        judge: an LLM to ask about the segments that this cut could accept or, without a cut, about all unflagged ones.
     """
-    manifest, checker = estimator.manifest, (checker or Checker()).for_one_input()
+    manifest = estimator.manifest
     for name, level in manifest.levels.items():
         if not level.has_confidence:
             raise InputError(f"the page needs probabilities, and the {name} model has none; run cemt calibrate first")
-    opening = Acceptance(estimator, checker, confidence) or None
-    stored = opening if confidence is None else None
-    watch = estimator.watch()
-    if not (rows := page_rows(estimator, assess(estimator, segments, checker, watch))):
-        raise InputError("the input has no segments")
-    watch.warn()
+    if judge is not None:
+        manifest.need_sentences("a judge")
+    checker = (checker or Checker()).for_job(segments) if isinstance(segments, list | tuple) else checker
+    chain = Chain(estimator, checker, judge)
+    acceptance = Acceptance(estimator, chain.checker, confidence, chain.judge_signature)
+    with noting_left_out() as left_out:
+        rows = page_rows(
+            estimator, chain(segments, (lambda s: acceptance.cut_for(s.languages)) if acceptance else None)
+        )
+    for warning in chain.warnings:
+        logger.warning(warning)
 
-    levels = [name for name in LABELLED_LEVELS if name in manifest.levels]
-    labelled = [row for row in rows if levels[0] in row.labels]  # the first level is the one that the cut applies to
-    page = _template().render(
+    levels = [name for name in LABELLED_LEVELS if name in manifest.levels]  # the cut applies to the first
+    listed = [row.to_dict(levels[0], acceptance.cut_for(row.segment.languages)) for row in rows]
+    labelled = [row for row in rows if levels[0] in row.labels]
+    meanings = {name: manifest.levels[name].meaning for name in levels}
+    stored = acceptance.applied if confidence is None else {}
+    defined = " ".join([*meanings.values(), *(cut.meaning or "" for cut in stored.values() if cut)])
+    write_page(
+        "review.html",
+        path,
         title=title,
+        data={"hasModel": True, "ownCut": confidence, "rows": listed},
         level=levels[0],
-        meanings={name: manifest.levels[name].meaning for name in levels},
-        stored=stored,
-        warnings=watch.messages(),
+        meanings=meanings,
+        definitions=[text for term, text in _DEFINITIONS.items() if re.search(rf"(?i)\b({term})\b", defined)],
+        cuts=stored,
+        unproved=acceptance.warnings,
+        warnings=chain.warnings,
+        left_out=left_out,
         has_lists=any(row.list_size > 1 for row in rows),
-        has_sources=any(row.segment.source is not None for row in rows),
+        has_judge=judge is not None,
         has_omitted=any(row.assessment.omitted for row in rows),
+        has_major=any(span.severity == "major" for row in rows for span in row.assessment.doubtful),
         labelled=len(labelled),
         fitted=int(np.isin([source_key(row.segment) for row in labelled], estimator.fitted_sources).sum()),
         plots={name: _plots(measured) for name in levels if len(measured := outcomes(rows, name))},
-        data={
-            "title": title,
-            "opening": opening and opening.confidence,
-            "stored": stored and stored.confidence,
-            "rows": [row.to_dict(levels[0]) for row in rows],
-        },
     )
-    with output(path) as file:
-        file.write(page.encode())
-
-
-def _template() -> jinja2.Template:
-    loader = jinja2.PackageLoader("cemt.reports", "assets")
-    environment = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":"), "allow_nan": False}
-    environment.filters["commas"] = "{:,}".format
-    return environment.get_template("review.html")
 
 
 def _plots(rows: Outcomes) -> list[_Plot]:

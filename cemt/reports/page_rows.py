@@ -6,17 +6,17 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from msgspec.structs import replace
 
-from cemt.checks.text.markup import placeholder_spans
 from cemt.corpus.chunk import Chunk, runs
-from cemt.corpus.findings import Span
-from cemt.corpus.records import Code, Segment, source_key
-from cemt.decisions.tally import volume_of
-from cemt.decisions.verdicts import Assessment
+from cemt.corpus.findings import Side, Span
+from cemt.corpus.records import Segment, source_key
+from cemt.decisions.chain import Assessment
+from cemt.estimator.cut import Cut
 from cemt.estimator.estimator import Estimator
 from cemt.estimator.results import ScoredWord
+from cemt.judge.scores import changed
 from cemt.metrics.outcomes import Outcomes
+from cemt.reports.page_text import Passage, segment_row
 
 LABELLED_LEVELS = ("sentence", "word")
 _LABELLED_AT_ONCE = 100_000  # characters
@@ -25,7 +25,7 @@ _LABELLED_AT_ONCE = 100_000  # characters
 @dataclass
 class Row:
     assessment: Assessment  # whose segment has its first hypothesis alone
-    number: int  # within its file, from 1
+    position: int  # within its file, from 1
     list_size: int
     labels: dict[str, list[bool]] = field(default_factory=dict)  # by level: one for the sentence, one for each word
 
@@ -34,46 +34,42 @@ class Row:
         return self.assessment.segment
 
     def confidences(self, level: str) -> list[Any]:
-        scored = self.assessment.scored
-        return [scored.confidence] if level == "sentence" else [word.confidence for word in scored.words or []]
+        if level == "sentence":
+            return [self.assessment.confidence]
+        return [word.confidence for word in self.assessment.scored.words or []]
 
-    def to_dict(self, level: str) -> dict[str, Any]:
+    def to_dict(self, level: str, cut: Cut | None) -> dict[str, Any]:
         """What the page's scripts read. At the word level, a segment is as good as its worst word."""
-        assessment, segment, labels = self.assessment, self.segment, self.labels.get(level)
-        scored, flags = assessment.scored, assessment.flags
-        source = self._side(
-            "source", segment.source or "", scored.source_words, assessment.omitted, segment.source_codes
-        )
-        target = self._side("translation", scored.text, scored.words, assessment.doubtful, segment.hypotheses[0].codes)
-        return {
-            "file": segment.file or "",
-            "number": self.number,
-            "id": "" if segment.id is None else str(segment.id),
-            "key": segment.key or "",
-            "source": source,
-            "translation": target | {"wrong": [n for n, right in enumerate(self.labels.get("word", [])) if not right]},
-            "references": segment.references,
-            "volume": volume_of(segment.source, scored.text),
-            "flags": flags,
-            "findings": [[finding.flag, finding.message] for finding in assessment.findings],
+        assessment, labels, flags = self.assessment, self.labels.get(level), self.assessment.flags
+        row = segment_row(self.segment, self.position, assessment.findings)
+        row["source"] |= self._ranges("source", assessment.scored.source_words, assessment.omitted)
+        row["translation"] |= self._ranges("translation", assessment.scored.words, assessment.doubtful)
+        row["translation"]["wrong"] = [n for n, right in enumerate(self.labels.get("word", [])) if not right]
+        return row | {
+            "remarks": [_remark(error) for error in self._lesser_errors()],
             "confidence": min(self.confidences(level), default=0 if flags else 1),
+            "cut": cut and cut.confidence,
+            "unjudged": not (assessment.eligible or flags),
             "correct": None if labels is None else all(labels) and not (level == "word" and "empty" in flags),
         }
 
-    def _side(
-        self, side: str, text: str, words: list[ScoredWord] | None, marked: list[Span], codes: list[Code] | None
-    ) -> dict[str, Any]:
-        """One of the two texts, with the ranges of it that are set off. Each range starts with its two offsets."""
-        languages, findings = self.segment.languages, self.assessment.findings
+    def _ranges(self, side: Side, words: list[ScoredWord] | None, marked: list[Span]) -> dict[str, Any]:
+        passage = Passage(self.segment, side)
         return {
-            "text": text,
-            "language": languages[side == "translation"] if languages else "und",
-            "words": [[word.start, word.end, int(100 * (word.confidence or 0))] for word in words or []],
-            "marked": [[span.start, span.end] for span in marked],
-            "found": sorted([f.start, f.end] for f in findings if f.side == side and None not in (f.start, f.end)),
-            "codes": [[code.position, code.position, code.kind, code.id, code.text] for code in codes or []],
-            "placeholders": placeholder_spans(text),
+            "words": [[*passage.place(w.start, w.end), int(100 * (w.confidence or 0))] for w in words or []],
+            "marked": [[*passage.place(span.start, span.end), span.severity] for span in marked],
+            "remarked": passage.places(self._lesser_errors()),
         }
+
+    def _lesser_errors(self) -> list[Span]:
+        """Those of the judge's errors that are no findings: minor ones, and major ones that the marks overrule."""
+        judgement, has_findings = self.assessment.judgement, self.assessment.findings != self.assessment.objections
+        return [e for e in judgement.errors if not (has_findings and e.severity == "major")] if judgement else []
+
+
+def _remark(error: Span) -> tuple[str, str]:
+    kind = f" ({error.category})" if error.category else ""
+    return "judge", f"The judge sees a {error.severity} error{kind}{': ' + error.reason if error.reason else '.'}"
 
 
 def page_rows(estimator: Estimator, assessments: Iterable[Assessment]) -> list[Row]:
@@ -82,9 +78,8 @@ def page_rows(estimator: Estimator, assessments: Iterable[Assessment]) -> list[R
     for assessment in assessments:
         segment = assessment.segment
         counts[segment.file] += 1
-        rows.append(
-            Row(assessment._replace(segment=_first_only(segment)), counts[segment.file], len(segment.hypotheses))
-        )
+        first_only = assessment._replace(segment=changed(segment, hypotheses=segment.hypotheses[:1]))
+        rows.append(Row(first_only, counts[segment.file], len(segment.hypotheses)))
     measurable = [row for row in rows if "over_limit" not in row.assessment.flags]
     for level in LABELLED_LEVELS:
         if level in estimator.manifest.levels:
@@ -93,12 +88,6 @@ def page_rows(estimator: Estimator, assessments: Iterable[Assessment]) -> list[R
             for row, labels in zip(labelled, _labels(estimator, level, [row.segment for row in labelled]), strict=True):
                 row.labels[level] = labels.tolist()
     return rows
-
-
-def _first_only(segment: Segment) -> Segment:
-    first = replace(segment, hypotheses=segment.hypotheses[:1])
-    first.origin = segment.origin
-    return first
 
 
 def _labels(estimator: Estimator, level: str, segments: Sequence[Segment]) -> Iterator[np.ndarray]:

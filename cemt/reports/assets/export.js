@@ -1,14 +1,14 @@
 // Rows as a table for spreadsheets: a CSV file, or tab-separated text on the clipboard.
 
-const markedText = (side) => side.marked.map((range) => Array.from(side.text).slice(...range).join("")).join(" | ");
+const markedText = (side) => side.marked.map((range) => excerpt(side, range)).join(" | ");
 
 const COLUMNS = {
   file: (row) => row.file,
-  number: (row) => row.number,
+  number: (row) => row.number || row.position,
   id: (row) => row.id,
   key: (row) => row.key,
   verdict,
-  confidence: (row) => row.confidence,
+  confidence: (row) => row.confidence ?? "",
   flags: (row) => row.flags.join(" "),
   source: (row) => row.source.text,
   translation: (row) => row.translation.text,
@@ -16,6 +16,7 @@ const COLUMNS = {
   omitted: (row) => markedText(row.source),
   findings: (row) => row.findings.map(([, message]) => message).join(" "),
   source_words: (row) => row.volume,
+  languages: (row) => row.pair,
 };
 
 // Text that a spreadsheet would take for a formula gets an apostrophe in front, as in the tables of cemt triage.
@@ -33,9 +34,7 @@ function table(listed, delimiter) {
 const rowCount = (listed) => `${count(listed.length)} row${listed.length === 1 ? "" : "s"}`;
 
 function exportRows(listed) {
-  const file = new Blob(["\ufeff", table(listed, ",")], { type: "text/csv" }); // the mark tells Excel that it is UTF-8
-  const link = Object.assign(element("a"), { href: URL.createObjectURL(file), download: `${job.title}.review.csv` });
-  link.click();
+  download(`${job.title}.review.csv`, "text/csv", "\ufeff", table(listed, ",")); // the mark tells Excel that it is UTF-8
   $("#done").textContent = `Exported ${rowCount(listed)}`;
 }
 

@@ -2,6 +2,8 @@
 
 const BINS = 25;
 
+const commonCut = rows.every((row) => row.cut === rows[0].cut) ? rows[0].cut : null; // of the stored ones
+
 const percent = (part, whole) => (whole ? `${((100 * part) / whole).toFixed(1)}%` : "–");
 const volume = (listed) => listed.reduce((sum, row) => sum + row.volume, 0);
 const toReview = (listed) => listed.filter((row) => !accepted(row));
@@ -54,17 +56,18 @@ function showCoverage() {
 
 // The cut is shown in full, and kept apart from the slider, whose steps would round it.
 function showCut() {
-  const kind = cut === null ? "none" : cut === job.stored ? "stored" : "own";
-  for (const note of document.querySelectorAll("[data-cut]")) note.hidden = note.dataset.cut !== kind;
+  const cut = ownCut ?? commonCut;
+  for (const note of document.querySelectorAll("[data-cut]")) note.hidden = (note.dataset.cut === "own") === (ownCut === null);
   $("#threshold").value = cut ?? 1;
   if ($("#cut").valueAsNumber !== cut) $("#cut").value = cut ?? "";
   $("#own-cut")?.replaceChildren(String(cut));
-  $("#to-stored")?.setAttribute("aria-disabled", kind === "stored");
+  $("#to-stored")?.setAttribute("aria-disabled", ownCut === null);
 }
 
 function showOverview() {
   showHeadline();
   showFiles();
+  if (!job.hasModel) return;
   showHistogram();
   showCoverage();
   showCut();

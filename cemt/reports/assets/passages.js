@@ -4,6 +4,9 @@ const RIGHT_TO_LEFT = ["Arab", "Hebr", "Syrc", "Thaa", "Nkoo", "Adlm", "Rohg", "
 const RIGHT_TO_LEFT_LETTER = new RegExp(RIGHT_TO_LEFT.map((script) => `\\p{sc=${script}}`).join("|"), "u");
 const LONGEST_CODE = 24; // characters of an inline tag that are shown
 
+const $ = (selector) => document.querySelector(selector);
+const count = (n) => n.toLocaleString("en");
+
 function element(tag, className, ...children) {
   const node = document.createElement(tag);
   if (className) node.className = className;
@@ -63,44 +66,75 @@ function layered(points, start, end, [layer, ...inner]) {
   return [...nodes, ...layered(points, done, end, inner)];
 }
 
-const hitLayer = (text, pattern) => [hits(text, pattern), (children) => element("mark", "", ...children)];
+const spanOf = (className) => (children) => element("span", className, ...children);
+const hitLayer = (ranges) => [ranges, (children) => element("mark", "", ...children)];
+const inLanguage = (node, side) => Object.assign(node, { dir: side.direction, lang: side.language });
+const excerpt = (side, [start, end]) => Array.from(side.text).slice(start, end).join("");
 
 function highlighted(text, pattern) {
   const points = Array.from(text);
-  return layered(points, 0, points.length, [hitLayer(text, pattern)]);
+  return layered(points, 0, points.length, [hitLayer(hits(text, pattern))]);
 }
 
-function codeNode([, , kind, id, text]) {
-  const label = Array.from(text || { open: `<${id}>`, close: `</${id}>`, standalone: `<${id}/>` }[kind]);
-  const shown = label.length > LONGEST_CODE ? [...label.slice(0, LONGEST_CODE - 1), "…"] : label;
-  return Object.assign(element("span", "code", shown.join("")), { title: label.join("") });
+// An inline tag's kind is stated. That of a tag within the text, such as <b>, is seen from its slashes.
+function kindOf(side, tag) {
+  const text = excerpt(side, tag);
+  return tag[2] ?? (text.startsWith("</") ? "close" : /^<[^]*[^/]>$/.test(text) ? "open" : "standalone");
 }
 
-// `markedAs` is the class of the words that triage lists: "doubtful" or "omitted".
-function passage(side, markedAs, pattern) {
-  const points = Array.from(side.text); // offsets count code points, and a string's indices do not
-  const wordNode = (children, [start, , percentage], n) => {
-    const word = element("span", "word", ...children);
-    word.classList.toggle(markedAs, side.marked.some(([from, to]) => from <= start && start < to));
-    word.classList.toggle("wrong", Boolean(side.wrong?.includes(n)));
-    word.title = (percentage / 100).toFixed(2);
-    return word;
-  };
-  const layers = [
-    [side.placeholders, (children) => element("span", "placeholder", ...children)],
-    [side.found, (children) => element("span", "found", ...children)],
-    [side.words, wordNode],
-    hitLayer(side.text, pattern),
-  ];
-  const node = inLanguage(element("div", "text"), side);
-  let done = 0;
-  for (const code of side.codes) {
-    const position = Math.max(done, code[0]);
-    node.append(...layered(points, done, position, layers), codeNode(code));
-    done = position;
+// In right-to-left text, the pairs of tags around Latin words must run with those words, or their halves drift apart.
+function tagsAroundLatin(side) {
+  const tags = [...side.codes, ...side.placeholders].sort((a, b) => a[0] - b[0]);
+  const prose = Array.from(side.text);
+  for (const [start, end] of tags) prose.fill("", start, end);
+  const [opened, found] = [[], new Set()];
+  for (const tag of tags) {
+    const kind = kindOf(side, tag);
+    if (kind === "open") opened.push(tag);
+    if (kind !== "close" || !opened.length) continue;
+    const opening = opened.pop();
+    const content = prose.slice(opening[1], tag[0]).join("");
+    if (/^\s*\p{L}/u.test(content) && !RIGHT_TO_LEFT_LETTER.test(content)) found.add(opening).add(tag);
   }
-  node.append(...layered(points, done, points.length, layers));
-  return node;
+  return found;
 }
 
-const inLanguage = (node, side) => Object.assign(node, { dir: side.direction, lang: side.language });
+// `layers` set off ranges of the text, the outermost first. `found` are the ranges that the search has found.
+function passage(side, layers, found = []) {
+  const points = Array.from(side.text); // offsets count code points, and a string's indices do not
+  const latin = side.direction === "rtl" ? tagsAroundLatin(side) : new Set();
+  const tagNode = (className, children, tag) => element("span", latin.has(tag) ? `${className} latin` : className, ...children);
+  const codeNode = (_, code) => {
+    const [start, end] = code;
+    const isWhole = end - start <= LONGEST_CODE || found.some(([from, to]) => from < end && start < to);
+    const shown = isWhole ? layered(points, start, end, [hitLayer(found)]) : [excerpt(side, [start, start + LONGEST_CODE - 1]), "…"];
+    return Object.assign(tagNode("code", shown, code), { title: excerpt(side, code) });
+  };
+  const placeholders = [side.placeholders, (children, range) => tagNode("placeholder", children, range)];
+  const nodes = layered(points, 0, points.length, [[side.codes, codeNode], placeholders, ...layers, hitLayer(found)]);
+  return inLanguage(element("div", "text", ...nodes), side);
+}
+
+// An English sentence, in which each quotation keeps its own direction and place.
+function withQuotations(sentence) {
+  return sentence.split(sentence.includes("“") ? /(?<=“)([^“]+)(?=”)/ : /(?<=")([^"]+)(?=")/).map((part) => {
+    if (!RIGHT_TO_LEFT_LETTER.test(part)) return part;
+    return Object.assign(element("bdi", "", part), { dir: runsRightToLeft(part) ? "rtl" : "ltr" });
+  });
+}
+
+// Where to find the segment in the user's own tool. A second number beside a numeric id would lead to another unit.
+function placeOf(row, pattern) {
+  const name = (className, ...children) => element("div", className, element("bdi", "", ...children));
+  const number = row.number || (/^\d/.test(row.ownId) ? "" : String(row.position ?? ""));
+  return [
+    number && element("b", "number", ...highlighted(number, row.number ? pattern : null)),
+    row.ownId && row.ownId !== row.key && name(number ? "id" : "id first", ...highlighted(row.ownId, pattern)),
+    row.key && name("key", ...highlighted(row.key, pattern)),
+    row.file && name("file", row.file),
+  ].filter(Boolean);
+}
+
+function download(name, type, ...content) {
+  Object.assign(element("a"), { href: URL.createObjectURL(new Blob(content, { type })), download: name }).click();
+}

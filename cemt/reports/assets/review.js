@@ -1,9 +1,10 @@
 // The controls. One page of rows is in the document at a time, but for printing; the view is kept in the address.
 
-const SETTINGS = ["search", "verdict", "file", "flag", "order", "size", "numbers", "marks", "plots", "theme"];
+const SETTINGS = ["search", "verdict", "file", "pair", "flag", "order", "size", "numbers", "marks", "plots", "theme"];
 
 const ascending = [...rows].sort((a, b) => a.confidence - b.confidence);
-const orders = { least: ascending, most: [...ascending].reverse(), file: rows };
+const flaggedFirst = [...rows].sort((a, b) => !a.flags.length - !b.flags.length);
+const orders = { least: ascending, most: [...ascending].reverse(), flagged: flaggedFirst, file: rows };
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 const controls = (name) => [...document.querySelectorAll(`#${name}, [name=${name}]`)];
 const isToggle = (control) => ["radio", "checkbox"].includes(control.type);
@@ -26,7 +27,7 @@ function set(name, value) {
 
 function saveView() {
   const view = new URLSearchParams(SETTINGS.map((name) => [name, setting(name)]).filter(([name, value]) => value !== defaults[name]));
-  if (cut !== job.opening) view.set("cut", cut);
+  if (ownCut !== openingCut) view.set("cut", ownCut);
   if (page > 1) view.set("page", page);
   history.replaceState(null, "", `#${view}`);
 }
@@ -34,7 +35,7 @@ function saveView() {
 function restoreView() {
   const view = new URLSearchParams(location.hash.slice(1));
   for (const name of SETTINGS) set(name, view.get(name));
-  cut = probability(parseFloat(view.get("cut"))) ?? job.opening;
+  ownCut = probability(parseFloat(view.get("cut"))) ?? openingCut;
   page = parseInt(view.get("page"), 10) || 1;
   showOptions();
   showOverview();
@@ -44,20 +45,14 @@ function restoreView() {
 const probability = (value) => (value >= 0 && value <= 1 ? value : null);
 
 function filtered() {
-  const [wanted, file, flag] = ["verdict", "file", "flag"].map(setting);
+  const [wanted, file, pair, flag] = ["verdict", "file", "pair", "flag"].map(setting);
   const pattern = queryPattern(setting("search"));
   return orders[setting("order")].filter((row) =>
     (wanted === "all" || wanted === verdict(row)) &&
     (!file || row.file === file) &&
+    (!pair || row.pair === pair) &&
     (!flag || (flag === "*" ? row.flags.length : row.flags.includes(flag))) &&
     (!pattern || matches(row, pattern)));
-}
-
-function list(shown) {
-  const pattern = queryPattern(setting("search"));
-  const fragment = new DocumentFragment();
-  for (const row of shown) fragment.append(...rowWithContext(row, pattern));
-  $("#list tbody").replaceChildren(fragment);
 }
 
 function showRows() {
@@ -67,7 +62,7 @@ function showRows() {
   page = Math.max(1, Math.min(page, pages));
   const start = (page - 1) * size;
   const shown = found.slice(start, start + size);
-  list(shown);
+  list(shown, queryPattern(setting("search")));
   $("#range").textContent = found.length
     ? `${count(start + 1)}–${count(start + shown.length)} of ${count(found.length)}`
     : "No segment matches";
@@ -81,10 +76,10 @@ function showRows() {
 
 function showAllForPrint() {
   const found = filtered();
-  const filters = ["verdict", "file", "flag", "search"].filter((name) => setting(name) !== defaults[name]);
+  const filters = ["verdict", "file", "pair", "flag", "search"].filter((name) => setting(name) !== defaults[name]);
   const described = filters.map((name) => `; ${name}: ${setting(name) === "*" && name === "flag" ? "any" : setting(name)}`);
   $("#printed").textContent = `${count(found.length)} of ${count(rows.length)} segments${described.join("")}`;
-  list(found);
+  list(found, queryPattern(setting("search")));
 }
 
 function showOptions() {
@@ -95,7 +90,7 @@ function showOptions() {
 }
 
 function setCut(value) {
-  cut = value;
+  ownCut = value === commonCut && openingCut === null ? null : value;
   showOverview();
   showRows();
 }
@@ -104,6 +99,23 @@ function turnTo(number) {
   page = number;
   showRows();
   if ($("#segments").getBoundingClientRect().top < 0) $("#segments").scrollIntoView();
+}
+
+function toggleContext({ target }) {
+  if (!target.matches(".context")) return;
+  const { row } = target.closest("tr");
+  row.inContext = !row.inContext;
+  target.setAttribute("aria-expanded", row.inContext);
+  showRows();
+}
+
+// Tab enters the list at the rows that are in view, and not at its far end.
+function chooseTabStops() {
+  const buttons = [...document.querySelectorAll(".context")];
+  const [top, bottom] = [$(".toolbar").getBoundingClientRect().bottom, Math.min(innerHeight, $("nav").getBoundingClientRect().top)];
+  const isInView = (box) => box.top >= top && box.bottom <= bottom;
+  const stops = new Set(buttons.includes(document.activeElement) ? [] : buttons.filter((button) => isInView(button.getBoundingClientRect())));
+  for (const button of buttons) button.tabIndex = !stops.size || stops.has(button) ? 0 : -1;
 }
 
 // `saved` is false for the steps of a drag or of typing, since browsers limit how often the address may change.
@@ -117,9 +129,11 @@ function on(type, selector, listener, saved = true) {
 }
 
 const flagged = groupBy(rows.flatMap((row) => row.flags), (flag) => flag);
-$("#file").append(...[...files.keys()].filter(Boolean).map((file) => new Option(file, file)));
+for (const [selector, groups] of [["#file", files], ["#pair", pairs]]) {
+  $(selector).append(...[...groups.keys()].filter(Boolean).map((name) => new Option(name, name)));
+  $(selector).hidden = groups.size < 2;
+}
 $("#flag").append(...Array.from(flagged, ([flag, all]) => new Option(`${flag} (${count(all.length)})`, flag)));
-$("#file").hidden = files.size < 2;
 $("#flag").hidden = !flagged.size;
 const defaults = Object.fromEntries(SETTINGS.map((name) => {
   const [first] = controls(name); // not their values, which a browser may have put back after a reload
@@ -128,10 +142,11 @@ const defaults = Object.fromEntries(SETTINGS.map((name) => {
 
 on("input", "#threshold", (event) => setCut(event.target.valueAsNumber), false);
 on("change", "#threshold", (event) => setCut(event.target.valueAsNumber));
-on("change", "#cut", (event) => setCut(probability(event.target.valueAsNumber) ?? cut));
-on("click", "#to-stored", () => setCut(job.stored));
-on("input", "#search, #file, #flag, #order, #size, [name=verdict]", () => turnTo(1));
+on("change", "#cut", (event) => setCut(probability(event.target.valueAsNumber) ?? ownCut));
+on("click", "#to-stored", () => setCut(null));
+on("input", "#search, #file, #pair, #flag, #order, #size, [name=verdict]", () => turnTo(1));
 on("input", "#numbers, #marks, #theme, [name=plots]", showOptions);
+on("click", "#list", toggleContext, false);
 on("click", "#previous", () => turnTo(page - 1));
 on("click", "#next", () => turnTo(page + 1));
 on("change", "#page", (event) => turnTo(Math.trunc(event.target.valueAsNumber) || page));
@@ -140,6 +155,7 @@ on("click", "#copy", () => copyRows(filtered()), false);
 on("click", "#print", () => print(), false);
 on("click", "#unfold", ({ target }) => target.setAttribute("aria-expanded", target.getAttribute("aria-expanded") === "false"), false);
 addEventListener("keydown", (event) => {
+  if (event.key === "Tab") chooseTabStops();
   if (event.key !== "/" || event.target === $("#search")) return;
   event.preventDefault();
   $("#search").focus();

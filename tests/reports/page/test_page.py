@@ -102,7 +102,7 @@ def test_precision_counts_only_the_labelled_and_needs_some(show, model, segments
 
 def with_cut(model, confidence):
     changed = copy.copy(model)
-    changed.manifest = replace(model.manifest, cut=Cut(confidence, 0.9, checks=Checker().signature))
+    changed.manifest = replace(model.manifest, cut=Cut(confidence, 0.9, checks=tuple(Checker().signature)))
     return changed
 
 
@@ -120,7 +120,7 @@ def test_the_guarantee_shows_only_at_the_stored_cut(show, model, segments):
 def test_a_cut_that_was_proved_with_other_checks_guarantees_nothing(show, model, segments):
     proved, checker = with_cut(model, 0.4), Checker(skip=["number"])
     promise = show(proved, unlabelled(segments[:3]), checker=checker).inner_text("#promise")
-    assert "guarantees nothing" in promise and "number" in promise and "90%" not in promise
+    assert "Without a guarantee" in promise and "number" in promise and "90%" not in promise
     assert Triage(proved).acceptance.guarantee and Triage(proved, checker=checker).acceptance.guarantee is None
 
 

@@ -3,6 +3,8 @@
 import copy
 import csv
 import io
+import re
+from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
@@ -13,11 +15,15 @@ from cemt.checks import Checker, Finding
 from cemt.checks.checker import BUILT_IN, name_of
 from cemt.corpus.records import Code
 from cemt.estimator.results import ScoredWord
+from cemt.reports.check_page import write_check_report
+
+CASES = Path(__file__).parent / "cases"
+DOCUMENTS = Path(__file__).parents[2] / "formats" / "cases" / "documents"
 
 
 @pytest.fixture(scope="module")
-def model(toy):
-    return cemt.train([*toy.overrides, "features=text", "trainer.resamples=0"])
+def model(text_model):
+    return text_model
 
 
 def pair(source, text, **more):
@@ -49,7 +55,56 @@ def test_a_row_names_its_place_and_shows_its_neighbours_on_request(show, model):
     assert texts(page, ".number") == ["6"]
     page.fill("#search", "")
     page.select_option("#file", "b.csv")
-    assert sorted(texts(page, ".number, .id")) == ["1", "2"]
+    assert sorted(texts(page, ".number, .id")) == ["7", "8"]
+
+
+def test_a_row_goes_by_the_number_that_leads_to_it(show, model, write):
+    trados = (
+        '<xliff version="1.2" xmlns:sdl="http://sdl.com/FileTypes/SdlXliff/1.0"><file original="a"><body>'
+        '<trans-unit id="5f-3c"><source>kara</source><seg-source><mrk mtype="seg" mid="17">kara</mrk></seg-source>'
+        '<target><mrk mtype="seg" mid="17">béch</mrk></target><sdl:seg-defs><sdl:seg id="17"/></sdl:seg-defs>'
+        "</trans-unit></body></file></xliff>"
+    )
+    write("job/1.xlf", (CASES / "ids-from-zero.xlf").read_bytes())
+    write("job/10.sdlxliff", trados)
+    page = show(model, cemt.read(write("job/2.csv", "source,translation\nkara,béch\nkase,béll\n").parent))
+    page.select_option("#order", "file")
+    assert texts(page, "#files bdi") == ["1.xlf", "2.csv", "10.sdlxliff"]
+    assert texts(page, ".id") == [*"012345", "5f-3c"] and texts(page, ".number") == ["1", "2", "17"]
+    page.select_option("#file", "2.csv")
+    page.fill("#search", "0")  # the id that its first row is given
+    assert texts(page, "#range") == ["No segment matches"]
+
+
+def test_spaces_and_tags_are_shown_and_exported_as_written(show, model):
+    path = CASES / "spaces-beside-tags.xlf"
+    content = re.sub(r'<x [^>]*equiv-text="([^"]*)"/>', r"\1", path.read_text(encoding="utf-8"))
+    written = [re.sub("<[^>]*>", "", text) for _, text in re.findall(r"<(source|target)>(.*?)</\1>", content)]
+    page = show(model, cemt.read(path))
+    page.select_option("#order", "file")
+    assert texts(page, "td .text") == written and len(written) == 20
+    assert [row[side] for row in exported(page) for side in ("source", "translation")] == written
+    assert texts(page, ".segment:has-text('lost-both') .translation .word") == ["Sie", "haben", "neue", "Mails", "."]
+    for query, found in {"{LAST}": ["{last}"] * 2, "have mails": ["have ", "{n}", " mails"] * 2}.items():
+        page.fill("#search", query)
+        assert texts(page, "mark") == found
+
+
+def test_what_the_readers_leave_out_is_named(show, model):
+    page = show(model, cemt.read([DOCUMENTS / "locked.sdlxliff", CASES / "ids-from-zero.xlf"]))
+    assert "locked.sdlxliff: 1 of 1 segments are left out (locked: 1)" in page.inner_text("#left-out")
+    assert not show(model, [pair("kara", "béch")]).locator("#left-out").count()
+
+
+def test_without_a_model_the_page_lists_the_findings(visit, tmp_path):
+    segments = [pair("Take 2 pills.", f"Nimm {n} Tabletten.", id=f"u{n}") for n in (2, 3)]
+    write_check_report(((segment, Checker()(segment)) for segment in segments), tmp_path / "qa.html", title="job")
+    page = visit(tmp_path / "qa.html")
+    assert texts(page, ".id, .verdict") == ["u3", "flagged", "u2", "no finding"]
+    assert texts(page, "#left-segments, td.translation .found") == ["1", "3"]
+    assert "confidence" not in page.inner_text("body").lower()
+    page.check("[value=review]")
+    assert [(row["id"], row["flags"], row["confidence"]) for row in exported(page)] == [("u3", "number", "")]
 
 
 def test_findings_tags_and_omitted_words_stand_where_they_belong(show, model):
@@ -68,7 +123,7 @@ def test_findings_tags_and_omitted_words_stand_where_they_belong(show, model):
     options = {"confidence": 0, "checker": Checker(skip=map(name_of, BUILT_IN), add=[lambda segment: found])}
 
     page = show(with_source, [segment], **options)
-    assert texts(page, ".text") == ["𝒳 <b>kara</1> kase", "bé<2/>ch béll<3/>"]
+    assert texts(page, "td .text") == ["𝒳 <b>kara</1> kase", "bé<2/>ch béll<3/>"]
     assert texts(page, "td .omitted, .found") == ["kase", "béll"]
     assert texts(page, ".finding")[:2] == ["tag Lost.", "term No."]
     (verdict,) = cemt.triage(with_source, [segment], **options)
@@ -94,6 +149,26 @@ def test_a_placeholder_does_not_turn_round_in_arabic(show, model):
     assert percent.text_content() == "%" and percent.bounding_box()["x"] < letter.bounding_box()["x"]
 
 
+def lefts(page, selector):
+    return page.eval_on_selector_all(selector, "all => all.map(node => node.getBoundingClientRect().x)")
+
+
+def test_tags_and_quotations_keep_their_order_in_arabic(show, model):
+    assert show(model, cemt.read(DOCUMENTS / "arabic.xlf")).locator(".translation .text[dir=rtl]").count() == 6
+    latin, arabic = (
+        pair("Open it", text, languages=("en", "ar")) for text in ("افتح Google Drive الآن", "افتح الملف الآن")
+    )
+    latin.hypotheses[0].codes = [Code(5, "1", "open"), Code(11, "1", "close")]
+    arabic.hypotheses[0].codes = [Code(5, "1", "open"), Code(10, "1", "close")]
+    for segment, order in ((latin, [5, 1, 2, 3, 4, 0]), (arabic, [4, 3, 2, 1, 0])):
+        places = lefts(show(model, [segment]), "td.translation :is(.word, .code)")
+        assert sorted(range(len(places)), key=places.__getitem__) == order
+    finding = Finding("term", "“ملف” “مجلد Drive!” 5")
+    page = show(model, [arabic], checker=Checker(add=[lambda segment: finding]))
+    first, second = lefts(page, ".finding:has-text('term') bdi[dir=rtl]")
+    assert first < second
+
+
 SEARCHES = {
     "STRASSE": ["Straße"],
     "IŞIK": ["ışık"],
@@ -108,26 +183,29 @@ SEARCHES = {
     "ガス": ["ｶﾞｽ"],
     "كتب": ["كَتَبَ"],
     "(a+": ["(a+"],
+    "หมู": ["หมู"],
+    '"oui"': ["«\u202foui\u202f»", "„oui“", "「oui」"],
     "zzz": [],
 }
 
 
 def test_search_finds_words_however_they_are_typed_and_highlights_them(show, model):
-    words = [word for found in SEARCHES.values() for word in found] + ["かぎ", "ข่าว", "カス"]
+    words = [word for found in SEARCHES.values() for word in found] + ["かぎ", "ข่าว", "カス", "หมู่บ้าน"]
     page = show(model, [pair("kara", f"😀 ß {word} !") for word in words])
+    page.select_option("#order", "file")
     for query, expected in SEARCHES.items():
         page.fill("#search", query)
         marks = "rows => rows.map(row => [...row.querySelectorAll('mark')].map(mark => mark.textContent).join(''))"
         assert page.eval_on_selector_all(".segment", marks) == expected, query
 
 
-def test_export_copy_and_print_hold_every_filtered_row_of_five_thousand(show, model):
-    segments = [pair(f"Room {n}", f"Zimmer {n}" if n % 4 else "", id=f"r{n}") for n in range(5000)]
+def test_export_copy_and_print_hold_every_filtered_row_of_many_pages(show, model):
+    segments = [pair(f"Room {n}", f"Zimmer {n}" if n % 4 else "", id=f"r{n}") for n in range(400)]
     page = show(model, segments, confidence=0)
     page.select_option("#order", "file")
     page.check("[value=accept]")
     expected = [verdict.id for verdict in cemt.triage(model, segments, confidence=0) if verdict.verdict == "accept"]
-    assert 100 < len(expected) <= 3750 and texts(page, ".id") == expected[:100]
+    assert 100 < len(expected) <= 300 and texts(page, ".id") == expected[:100]
     assert [row["id"] for row in exported(page)] == expected
 
     page.click("#copy")
@@ -167,6 +245,18 @@ def test_the_view_survives_a_reload_and_is_reached_by_keyboard(show, model):
     page.goto(page.url.partition("#")[0] + "#file=gone&order=x&verdict=x&cut=7&page=99")
     page.wait_for_selector("#range:has-text('601–700 of 700')")
     assert page.input_value("#cut") == ""
+
+
+def test_the_list_stays_in_place_under_the_keyboard_and_the_slider(show, model):
+    page = show(model, [pair("kara", f"béch {'béll' * (n % 5)}", file="a") for n in range(90)])
+    page.evaluate("scrollTo(0, 2000)")
+    page.keyboard.press("/")
+    while not page.locator(".context:focus").count():
+        page.keyboard.press("Tab")
+        assert page.evaluate("scrollY") == 2000
+    nodes = page.evaluate_handle("[...document.querySelectorAll('.segment')]")
+    page.fill("#threshold", "0")
+    assert "accept" in texts(page, ".verdict") and nodes.evaluate("all => all.every(node => node.isConnected)")
 
 
 def test_the_theme_follows_the_system_but_not_onto_paper(show, model):

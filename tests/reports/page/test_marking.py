@@ -1,0 +1,93 @@
+"""Marking a sample in the page."""
+
+import pytest
+
+import cemt
+from cemt import Hypothesis, Segment, Span
+from cemt.corpus.records import Code
+from cemt.reports.marking_page import write_marking_page
+
+
+@pytest.fixture
+def mark(visit, tmp_path):
+    def mark(*segments):
+        write_marking_page(segments, tmp_path / "marks.html")
+        return visit(tmp_path / "marks.html")
+
+    return mark
+
+
+def press(page, keys):
+    for key in keys.split():
+        page.keyboard.press(key)
+
+
+def save(page, folder):
+    with page.expect_download() as download:
+        press(page, "Control+s")
+    download.value.save_as(path := folder / download.value.suggested_filename)
+    return path
+
+
+def pair(source, text, **more):
+    return Segment(source=source, hypotheses=[Hypothesis(text)], **more)
+
+
+def marks(path):
+    firsts = [segment.hypotheses[0] for segment in cemt.read(path)]
+    return [((first.quality or {}).get("kept"), first.errors) for first in firsts]
+
+
+def test_marks_with_their_spans_survive_a_reload_and_are_saved_as_records(mark, tmp_path):
+    tagged = pair("𝒳 Take two pills", "😀 Nimm drei Tabletten")
+    tagged.hypotheses[0].codes = [Code(7, "1", text="{n}", space_before=True, space_after=True)]
+    arabic = pair("Open the file", "افتح الملف الآن", languages=("en", "ar"))
+    page = mark(pair("Yes", "Ja"), tagged, arabic, pair("No", "Nein"))
+    press(page, "y ArrowLeft Shift+ArrowLeft 2 s ArrowRight ArrowRight 1 y")  # a major error allows no yes
+    page.reload()
+    assert page.locator("#errors bdi").all_text_contents() == ["two", "drei Tabletten"]
+    press(page, "n ArrowLeft 2 ArrowLeft Backspace ArrowLeft ArrowLeft 1 y n Backspace")
+    assert marks(save(page, tmp_path)) == [
+        (1, None),
+        (0, [Span(7, 10, "source", "minor"), Span(7, 21, "translation", "major")]),
+        (1, [Span(5, 10, "translation", "minor")]),
+        (None, None),
+    ]
+
+
+def test_all_else_in_a_record_is_saved_as_it_was(mark, tmp_path):
+    markup = "</script><script>console.log(1)</script>\u2028"
+    first = Hypothesis(markup, score=-1.5, quality={"kept": 1, "da": 70.0}, meta={"a": 1}, errors=[])
+    given = Segment(id=2**60 + 1, source=markup, hypotheses=[first, Hypothesis("b")], meta={"sample": "x"}, file="f")
+    page = mark(given)
+    assert page.locator(".text").all_text_contents() == [markup] * 2 and page.inner_text("#marked") == "0"
+    page.focus("#reviewer")
+    page.keyboard.type("Yn")  # no answers
+    press(page, "Enter n")
+    path = save(page, tmp_path)
+    first.quality["kept"], first.meta["reviewer"], first.errors = 0, "Yn", None
+    assert list(cemt.read(path)) == [given] and path.name == "Translations.Yn.marks.jsonl"
+
+
+def test_the_mouse_and_other_keyboards_do_as_well_and_a_held_key_answers_once(mark, tmp_path):
+    page = mark(*(pair(f"Room {n}", f"Das Zimmer {n}") for n in range(5)))
+    page.click(".translation .word >> nth=1")
+    page.click(".translation .word >> nth=2", modifiers=["Shift"])
+    page.click("#minor")
+    page.click("#no")
+    page.dispatch_event("body", "keydown", {"key": "н", "code": "KeyY"})
+    for _ in range(3):
+        page.keyboard.down("y")
+    page.keyboard.up("y")
+    press(page, "ArrowDown y")
+    assert page.inner_text("#skipped b") == "1"
+    expected = [(0, [Span(4, 12, "translation", "minor")]), (1, None), (1, None), (None, None), (1, None)]
+    assert marks(save(page, tmp_path)) == expected
+
+
+def test_a_browser_that_cannot_keep_the_marks_says_so(mark, tmp_path):
+    page = mark(pair("One", "Eins"), pair("Two", "Zwei"))
+    page.evaluate("Storage.prototype.setItem = () => { throw new Error('full') }; 0")
+    assert not page.is_visible("#unstored")
+    press(page, "y n")
+    assert page.is_visible("#unstored") and marks(save(page, tmp_path)) == [(1, None), (0, None)]
