@@ -42,6 +42,7 @@ class Row(NamedTuple):
     sheet: str | None
     number: int  # from 1
     header: int | None  # the number of the header's row
+    values: list[str]  # every cell, in order
     details: dict[str, str]  # the filled cells that are no text and no score, by role, such as "severity"
 
 
@@ -95,6 +96,7 @@ class Segment(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True, kw
     origin = ""  # "file, line 7", for messages
     row = cast(Row | None, None)  # so that a table of verdicts can keep the user's columns
     has_own_id = True  # False where the file has no ids, and `id` is the segment's position
+    has_own_source = True  # False where the source came from a file beside it
     number = cast(str | None, None)  # what the translation tool calls it, where that is not its id
 
     def to_dict(self) -> dict[str, Any]:

@@ -1,99 +1,121 @@
-"""Verdicts as JSON Lines, as a table for spreadsheets, or within the document that they are about."""
+"""Verdicts as JSON Lines, as a table for spreadsheets, or within the document that they are about.
 
-import gzip
+The results of the checks alone are written in the same way, so nothing here imports a model.
+"""
+
 from collections.abc import Collection, Iterable, Sequence
-from contextlib import nullcontext
 from pathlib import Path
-from typing import IO, cast
+from typing import TYPE_CHECKING
 
-from cemt.corpus.records import Segment
-from cemt.decisions.verdict_destinations import TABLES, WRITTEN_BACK, output_format
+from cemt.checks import Checked
+from cemt.corpus.records import Hypothesis, Segment
 from cemt.decisions.verdict_tables import ADDED, cells_of, table_of
-from cemt.decisions.verdicts import Verdict
 from cemt.errors import InputError
-from cemt.files import StrPath, output, same_file
-from cemt.formats import jsonl
-from cemt.formats.documents import notes, po_verdicts, xliff_verdicts
-from cemt.formats.documents.spreadsheet import write_table
-from cemt.formats.documents.workbook_writing import add_columns, write_workbook
+from cemt.files import StrPath, same_file
+from cemt.formats.destinations import MARKED, TABLES, WRITTEN_BACK, output_format
+from cemt.formats.documents import po_verdicts, workbook_verdicts, xliff_verdicts
+from cemt.formats.documents.notes import Note, require_same_text
 from cemt.formats.lines import ENCODING, name_of, open_bytes
 from cemt.formats.reading import format_of, read
+from cemt.formats.replacing import replace
+from cemt.formats.writing import packed, table_bytes, write_records
+
+if TYPE_CHECKING:
+    from cemt.decisions.verdicts import Verdict
 
 
 def write_verdicts(
-    verdicts: Iterable[Verdict],
+    verdicts: Iterable["Verdict"],
     path: StrPath | None,
     format: str | None = None,
     *,
     document: StrPath | None = None,
-    xliff: StrPath | None = None,
     segments: Sequence[Segment] | None = None,
     set_state: bool = False,
     leave_out: Collection[str] = (),
     encoding: str = ENCODING,
+    overwrite: bool = False,
 ) -> None:
     """Write to `path`, gzipped if it ends in .gz, or to stdout for None. The file appears whole or not at all.
 
     Args:
         format: jsonl, csv, tsv, xlsx, xliff or po. By default the extension decides, and then `document`.
         document: the file that the segments were read from. XLIFF, PO and a workbook are written as a copy of it with
-            the verdicts added, and a table keeps all of its columns.
-        xliff: the same, for XLIFF under any name.
-        segments: those that the verdicts are about, if a table was read with settings such as `columns`.
-        set_state: in XLIFF and PO, also set each segment's state. One that a person set is never lowered.
+            the verdicts added. It is refused if its text is no longer that of the verdicts.
+        segments: those that the verdicts are about, where the verdicts do not come straight from `cemt.triage`.
+        set_state: in XLIFF and PO, also set each segment's state.
         leave_out, encoding: as the document was read.
+        overwrite: replace a table or document even if cemt did not write it, or someone has changed it since.
     """
-    own = "xliff" if xliff is not None else None if document is None else format_of(document, default=format or "")
-    document = document if xliff is None else xliff
+    own = None if document is None else format_of(document, default=format or "")
     format = output_format(path, format, own, set_state)
-    if (
-        document is not None
-        and path not in (None, "-")
-        and format not in WRITTEN_BACK
-        and same_file(document, path or "")
-    ):
+    if document is not None and path is not None and format not in WRITTEN_BACK and same_file(document, path):
         raise InputError(f"{path} is also the input, and writing would destroy it; name another output")
-    original = (
-        _bytes(document) if document is not None and format == own and format in ("xlsx", *WRITTEN_BACK) else None
-    )
-    if format != "jsonl":
-        verdicts = list(verdicts)
-        if segments is None and document is not None and own in TABLES:
-            segments = list(read(document, own, encoding=encoding))
-        if segments is not None and len(segments) != len(verdicts):
-            raise InputError(f"there are {len(segments)} segments, but {len(verdicts)} verdicts")
-    name, compress = name_of(document or ""), str(path).endswith(".gz")
-    with output(path) as file, gzip.GzipFile("", "wb", 6, file, mtime=0) if compress else nullcontext(file) as packed:
-        stream = cast(IO[bytes], packed)
-        if format == "jsonl":
-            jsonl.write(verdicts, stream)
-        elif original is None and format == "xlsx":
-            write_workbook(table_of(list(verdicts), segments), stream)
-        elif original is None:
-            write_table(table_of(list(verdicts), segments), stream, "," if format == "csv" else "\t")
-        elif format == "xliff":
-            stream.write(xliff_verdicts.with_verdicts(original, list(map(_note, verdicts)), name, set_state, leave_out))
-        elif format == "po":
-            stream.write(po_verdicts.with_verdicts(original, list(map(_note, verdicts)), name, set_state, encoding))
-        else:
-            pairs = zip(segments or (), map(cells_of, verdicts), strict=True)
-            rows = [(segment.row, [cells[heading] for heading in ADDED]) for segment, cells in pairs if segment.row]
-            add_columns(original, name, ADDED, rows, stream)
+    if format == "jsonl":
+        write_records(verdicts, path)
+        return
+    original = Original(document, format) if document is not None and format == own and format in MARKED else None
+    notes = [note_of(verdict, _segment_of(verdict)) for verdict in verdicts]
+    if segments is None and own in TABLES and not all(note.segment and note.segment.row for note in notes):
+        segments = list(read(document or "", own, encoding=encoding))
+    if segments is not None:
+        require_same_text(segments, notes, name_of(document or "the input"))
+        notes = [note._replace(segment=segment) for note, segment in zip(notes, segments, strict=True)]
+    if original is None:
+        replace(path, packed(table_bytes(table_of(notes), format), path), overwrite)
+    else:
+        original.write(original.marked(notes, set_state, leave_out, encoding), path, overwrite)
 
 
-def _bytes(document: StrPath) -> bytes:
-    if document == "-" or ((file := Path(document).expanduser()).exists() and not file.is_file()):
-        raise InputError(f"{name_of(document)}: a document that is written back is read twice, so it must be a file")
-    with open_bytes(document) as stream:
-        return stream.read()
+class Original:
+    """A document's bytes at one moment, to be written back with verdicts."""
+
+    def __init__(self, path: StrPath, format: str) -> None:
+        self._path, self._name, self._format = path, name_of(path), format
+        if path == "-" or ((file := Path(path).expanduser()).exists() and not file.is_file()):
+            raise InputError(f"{self._name}: a document that is written back is read twice, so it must be a file")
+        self._content = self._read()
+
+    def _read(self) -> bytes:
+        with open_bytes(self._path) as stream:
+            return stream.read()
+
+    def require_unchanged(self) -> None:
+        if self._read() != self._content:
+            raise InputError(f"{self._name} has changed during the run, so it gets no verdicts; run the command again")
+
+    def marked(self, notes: Sequence[Note], set_state: bool, leave_out: Collection[str], encoding: str) -> bytes:
+        if self._format == "xliff":
+            return xliff_verdicts.with_verdicts(self._content, notes, self._name, set_state, leave_out)
+        if self._format == "po":
+            return po_verdicts.with_verdicts(self._content, notes, self._name, set_state, encoding)
+        rows = [
+            (note.segment.row, [*map(cells_of(note).get, ADDED)]) for note in notes if note.segment and note.segment.row
+        ]
+        return workbook_verdicts.with_columns(self._content, self._name, ADDED, rows)
+
+    def write(self, marked: bytes, path: StrPath | None, overwrite: bool) -> None:
+        content = packed(marked, path)
+        self.require_unchanged()
+        replace(path, content, overwrite, keeps_content=path is not None and same_file(self._path, path))
 
 
-def _note(verdict: Verdict) -> notes.Note:
-    return notes.Note(
-        verdict.verdict == "accept",
-        verdict.confidence,
-        doubtful=[span.text for span in verdict.doubtful],
-        flags=verdict.flags,
-        omitted=[span.text for span in verdict.omitted],
-        findings=[finding.message for finding in verdict.findings],
+def note_of(result: "Verdict | Checked", segment: Segment) -> Note:
+    """The checks alone accept nothing: they send a segment to review, or have nothing to say."""
+    findings = [finding.message for finding in result.findings]
+    if isinstance(result, Checked):
+        return Note(False if result.flags else None, None, flags=result.flags, findings=findings, segment=segment)
+    doubtful, omitted = ([span.text or "" for span in spans] for spans in (result.doubtful, result.omitted))
+    return Note(result.verdict == "accept", result.confidence, doubtful, result.flags, omitted, findings, segment)
+
+
+def _segment_of(verdict: "Verdict") -> Segment:
+    """What was scored, as far as the verdict knows it."""
+    return verdict.segment or Segment(
+        id=verdict.id,
+        source=verdict.source,
+        hypotheses=[Hypothesis(verdict.text)],
+        meta=verdict.meta,
+        file=verdict.file,
+        key=verdict.key,
     )

@@ -90,7 +90,7 @@ def test_nothing_is_written_where_something_would_be_lost(triage, job, write, tm
     write("job/z.csv", "source,mt\nkara,béch\n")
     before = contents(tmp_path)
     assert "z.csv is also an input" in triage(job, "-o", job).error
-    assert "also an input" in triage(job / "two-files.xlf", "--to", "csv", "-o", job / "two-files.xlf").error
+    assert "not as .xlf" in triage(job / "two-files.xlf", "--to", "csv", "-o", job / "two-files.xlf").error
     assert "name a folder" in triage(job, "-o", tmp_path / "all.xlf").error
     assert "must be XLIFF too" in triage(job, "--to", "xliff", "-o", tmp_path / "out").error
     assert "--set-state is for" in triage(job, "--set-state").error

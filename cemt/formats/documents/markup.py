@@ -1,4 +1,4 @@
-"""XML as XLIFF and TMX need it: streamed a unit at a time, with byte offsets, and without entities."""
+"""XML as XLIFF, TMX and worksheets need it: streamed a unit at a time, with byte offsets, and without entities."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
@@ -60,7 +60,7 @@ class Document:
     """Iterates over the elements with the given names. Each is whole; its ancestors have only their attributes."""
 
     def __init__(self, stream: IO[bytes], name: str, root: str, units: Collection[str]) -> None:
-        self.declared_encoding = "utf-8"
+        self._declared_encoding, self._first_bytes = "utf-8", b""
         self._stream, self._name, self._root, self._units = stream, name, root, units
         self._open: list[Element] = []
         self._unit: Element | None = None
@@ -77,9 +77,17 @@ class Document:
         parser.DefaultHandlerExpand = lambda _: self._advance()
         parser.EntityDeclHandler = parser.SkippedEntityHandler = self._on_entity
 
+    @property
+    def encoding(self) -> str:
+        """Of the text within the file, by XML's own rule for UTF-16. Known once the reading has begun."""
+        if self._first_bytes in (b"\xff\xfe", b"<\0"):
+            return "utf-16-le"
+        return "utf-16-be" if self._first_bytes in (b"\xfe\xff", b"\0<") else self._declared_encoding
+
     def __iter__(self) -> Iterator[Element]:
         while True:
             block = self._stream.read(2**16)
+            self._first_bytes = self._first_bytes or block[:2]
             try:
                 self._parser.Parse(block, not block)
             except expat.ExpatError as error:
@@ -88,7 +96,7 @@ class Document:
             except InputError:
                 raise
             except (ValueError, LookupError):
-                raise self._fault(f"XML in {self.declared_encoding} is not read; save it as UTF-8") from None
+                raise self._fault(f"XML in {self._declared_encoding} is not read; save it as UTF-8") from None
             yield from self._ready
             self._ready.clear()
             if not block:
@@ -110,7 +118,7 @@ class Document:
         return since
 
     def _on_declaration(self, version: str, encoding: str | None, standalone: int) -> None:
-        self.declared_encoding = encoding or "utf-8"
+        self._declared_encoding = encoding or "utf-8"
 
     def _on_entity(self, name: str, *_: Any) -> None:
         raise self._fault(f"the entity {name!r} is not read; only XML's own five and character numbers are")

@@ -9,6 +9,7 @@ from cemt.errors import InputError
 
 AUTHOR = "cemt"
 CONFIRMED = "confirmed by cemt"  # ends the note of a segment whose state no person has set
+CHANGED = "this is not the text that was scored: the file has changed since, or was read with other settings"
 
 
 class Note(NamedTuple):
@@ -20,9 +21,13 @@ class Note(NamedTuple):
     findings: Sequence[str] = ()  # a sentence each
     segment: Segment | None = None  # what was scored
 
+    @property
+    def verdict(self) -> str:
+        return {True: "accept", False: "review", None: ""}[self.accept]
+
     def line(self, label: str = "", confirmed: bool = False) -> str:
         """Empty if there is nothing to say. `label` tells the segment from others that share the note's place."""
-        clauses = [] if self.accept is None else ["accept" if self.accept else "review"]
+        clauses = [self.verdict] if self.verdict else []
         if self.confidence is not None:
             clauses.append(f"confidence {self.confidence:.3f}")
         clauses += self.flags
@@ -39,14 +44,15 @@ class Note(NamedTuple):
 
 def require_same_text(segments: Sequence[Segment], notes: Sequence[Note], name: str) -> None:
     """A verdict belongs to the text that was scored, so the document's segments must be those of the notes."""
-    advice = "it has changed since it was read, or was read with other settings; nothing is written"
     if len(segments) != len(notes):
-        raise InputError(f"{name} has {len(segments)} segments, but there are {len(notes)} verdicts: {advice}")
+        raise InputError(f"{name} has {len(segments)} segments, but there are {len(notes)} verdicts; {CHANGED}")
     for segment, note in zip(segments, notes, strict=True):
-        if note.segment is not None and _content(segment) != _content(note.segment):
-            raise InputError(f"{segment.origin}: this is not the text that was scored: {advice}")
+        if note.segment is not None and not _is_same(segment, note.segment):
+            raise InputError(f"{segment.origin or name}: {CHANGED}")
 
 
-def _content(segment: Segment) -> tuple[object, ...]:
-    translation = segment.hypotheses[0]
-    return segment.source, segment.source_codes, translation.text, translation.codes
+def _is_same(segment: Segment, scored: Segment) -> bool:
+    """Only a segment that a reader made has its codes, and its source may have come from another file."""
+    now, then = segment.hypotheses[0], scored.hypotheses[0]
+    same_codes = (segment.source_codes, now.codes) == (scored.source_codes, then.codes) or not scored.origin
+    return now.text == then.text and same_codes and (segment.source == scored.source or not scored.has_own_source)

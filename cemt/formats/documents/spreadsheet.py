@@ -3,11 +3,10 @@
 import codecs
 import csv
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import IO
 
-VERDICT_HEADINGS = ("verdict", "confidence", "flags", "doubtful")
-
+_OWN_HEADINGS = ({"verdict", "flags", "doubtful"}, {"verdict", "flags", "findings"}, {"kept", "sample"})
 _NUMBER = re.compile(r"-[0-9]+([.,][0-9]+)?")
 
 
@@ -21,9 +20,9 @@ def write_table(rows: Iterable[Sequence[object]], stream: IO[bytes], delimiter: 
     writer.writerows([_as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
 
 
-def is_own_table(header: Sequence[str]) -> bool:
+def is_own_table(header: Collection[str]) -> bool:
     """Whether cemt wrote it, as a table of verdicts, of findings or of a sample."""
-    return any(set(own) <= set(header) for own in (VERDICT_HEADINGS, ("flags", "findings"), ("kept", "sample")))
+    return any(own.issubset(header) for own in _OWN_HEADINGS)
 
 
 def as_typed(cell: str) -> str:

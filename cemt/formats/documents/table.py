@@ -115,9 +115,8 @@ class _RowReader:
                 if heading:
                     meta[name] = cell
         segment.meta, segment.origin = meta or None, origin
-        segment.row = Row(
-            others, self._table.sheet, number, self._table.header_row if any(self._headings) else None, details
-        )
+        header = self._table.header_row if any(self._headings) else None
+        segment.row = Row(others, self._table.sheet, number, header, cells, details)
         self._add_details(segment, details)
         return segment
 

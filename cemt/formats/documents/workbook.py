@@ -21,19 +21,20 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, OSError, Synta
 
 class Sheet(NamedTuple):
     title: str
+    part: str  # its file in the package
     is_visible: bool
     rows: list[tuple[int, list[str]]]  # the number and the cells of each that is not blank, all of one width
 
 
 def sheets(data: bytes, name: str) -> Iterator[Sheet]:
     """Those that are not blank."""
-    values, formulas = (load(data, name, read_only=True, data_only=each) for each in (True, False))
+    values, formulas = (_load(data, name, values_only) for values_only in (True, False))
     for sheet in values.worksheets:
         every_row = _rows(sheet, formulas[sheet.title], f"{name}, sheet {sheet.title}")
         if rows := [(number, cells) for number, cells in enumerate(every_row, 1) if cells]:
             width = max(len(cells) for _, cells in rows)
             padded = [(number, cells + [""] * (width - len(cells))) for number, cells in rows]
-            yield Sheet(sheet.title, sheet.sheet_state == "visible", padded)
+            yield Sheet(sheet.title, sheet._worksheet_path, sheet.sheet_state == "visible", padded)
 
 
 def read(path: Any, options: Any) -> Any:
@@ -42,14 +43,18 @@ def read(path: Any, options: Any) -> Any:
     return read_xlsx(path, options)
 
 
-def load(data: bytes, name: str, **settings: bool) -> Any:
-    """The workbook, by openpyxl's `load_workbook`."""
+def read_part(package: zipfile.ZipFile, member: zipfile.ZipInfo, name: str) -> bytes:
+    with _parsing(name):
+        return package.read(member)
+
+
+def _load(data: bytes, name: str, values_only: bool) -> Any:
     import openpyxl
 
     with _parsing(name):
         if sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist()) > MAX_UNPACKED_BYTES:
             raise InputError(f"{name}: unpacks to more than the limit of {MAX_UNPACKED_BYTES:,} bytes; save it as CSV")
-        return openpyxl.load_workbook(io.BytesIO(data), **settings)
+        return openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=values_only)
 
 
 @contextmanager
@@ -87,7 +92,7 @@ def _rows(values: Any, formulas: Any, name: str) -> Iterator[list[str]]:
 
 def _text(value: object) -> str:
     if isinstance(value, str):  # Excel writes a control character as _x000D_
-        return re.sub(r"_x(00[01][0-9A-F])_", lambda found: chr(int(found[1], 16)), value)
+        return re.sub(r"_x(00[01][0-9A-F]|005F)_", lambda found: chr(int(found[1], 16)), value)
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, float):

@@ -1,102 +1,89 @@
-"""Writing workbooks: a new one, or more columns in the user's own. Text stays text, and is never a formula."""
+"""Writing a new workbook, and the cells and columns of any. Text stays text, and is never a formula.
 
-import io
-import logging
+openpyxl is not used for this: it drops what it does not know, and writes through temporary files.
+"""
+
 import re
 import zipfile
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from copy import copy
-from typing import IO, Any
+from typing import IO
+from xml.sax.saxutils import escape
 
-from cemt.corpus.records import Row
 from cemt.errors import InputError
-from cemt.formats.documents.workbook import load
 
-logger = logging.getLogger(__name__)
-
-_MAX_CELL = 32_767  # characters
+MAX_CELL = 32_767  # characters
 _MAX_ROWS = 1_048_576
-_WIDEST = 60  # characters; longer text wraps
+_WIDEST = 60  # characters
+
+_SCHEMAS = "http://schemas.openxmlformats.org"
+_MAIN = f'xmlns="{_SCHEMAS}/spreadsheetml/2006/main"'
+_RELATION = f"{_SCHEMAS}/officeDocument/2006/relationships"
+_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml"
+_BOLD, _WRAPPED = "1", "2"  # places in cellXfs
+_FIXED_PARTS = {
+    "[Content_Types].xml": f"""<Types xmlns="{_SCHEMAS}/package/2006/content-types">
+        <Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>
+        <Override PartName="/xl/workbook.xml" ContentType="{_TYPE}.sheet.main+xml"/>
+        <Override PartName="/xl/styles.xml" ContentType="{_TYPE}.styles+xml"/>
+        <Override PartName="/xl/worksheets/sheet1.xml" ContentType="{_TYPE}.worksheet+xml"/></Types>""",
+    "_rels/.rels": f"""<Relationships xmlns="{_SCHEMAS}/package/2006/relationships">
+        <Relationship Id="rId1" Type="{_RELATION}/officeDocument" Target="xl/workbook.xml"/></Relationships>""",
+    "xl/_rels/workbook.xml.rels": f"""<Relationships xmlns="{_SCHEMAS}/package/2006/relationships">
+        <Relationship Id="rId1" Type="{_RELATION}/worksheet" Target="worksheets/sheet1.xml"/>
+        <Relationship Id="rId2" Type="{_RELATION}/styles" Target="styles.xml"/></Relationships>""",
+    "xl/workbook.xml": f"""<workbook {_MAIN} xmlns:r="{_RELATION}"><bookViews><workbookView/></bookViews>
+        <sheets><sheet name="triage" sheetId="1" r:id="rId1"/></sheets></workbook>""",
+    "xl/styles.xml": f"""<styleSheet {_MAIN}>
+        <fonts count="2"><font><sz val="11"/><name val="Calibri"/></font>
+        <font><b/><sz val="11"/><name val="Calibri"/></font></fonts>
+        <fills count="2"><fill><patternFill patternType="none"/></fill>
+        <fill><patternFill patternType="gray125"/></fill></fills>
+        <borders count="1"><border/></borders><cellStyleXfs count="1"><xf/></cellStyleXfs>
+        <cellXfs count="3"><xf xfId="0"/><xf xfId="0" fontId="1" applyFont="1"/>
+        <xf xfId="0" applyAlignment="1"><alignment vertical="top" wrapText="1"/></xf></cellXfs>
+        <cellStyles count="1"><cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles></styleSheet>""",
+}
 
 
 def write_workbook(rows: Sequence[Sequence[object]], stream: IO[bytes]) -> None:
     """One sheet, whose first row is a header that stays in view and filters the rest."""
-    from openpyxl import Workbook
-    from openpyxl.styles import Font
-
     if len(rows) > _MAX_ROWS:
         raise InputError(f"{len(rows):,} rows, but a sheet holds {_MAX_ROWS:,}; write CSV")
-    book = Workbook()
-    sheet = book.active
-    sheet.title = "triage"
-    for column, values in enumerate(zip(*rows, strict=True), 1):
-        _fill(sheet, column, list(enumerate(values, 1)))
-        sheet.cell(1, column).font = Font(bold=True)
-    sheet.freeze_panes, sheet.auto_filter.ref = "A2", sheet.dimensions
-    _save(book, stream)
+    area, lines = f"A1:{address(len(rows[0]), len(rows))}", []
+    for number, row in enumerate(rows, 1):
+        style = _BOLD if number == 1 else _WRAPPED
+        cells = (cell_xml(column, number, value, style) for column, value in enumerate(row, 1))
+        lines.append(f'<row r="{number}">{"".join(cells)}</row>')
+    sheet = f"""<worksheet {_MAIN}><dimension ref="{area}"/><sheetViews><sheetView workbookViewId="0">
+        <pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/></sheetView></sheetViews>
+        <cols>{"".join(column_xml(*each) for each in enumerate(zip(*rows, strict=True), 1))}</cols>
+        <sheetData>{"".join(lines)}</sheetData><autoFilter ref="{area}"/></worksheet>"""
+    with zipfile.ZipFile(stream, "w") as package:
+        for part, content in {**_FIXED_PARTS, "xl/worksheets/sheet1.xml": sheet}.items():
+            package.writestr(zipfile.ZipInfo(part), content, zipfile.ZIP_DEFLATED)
 
 
-def add_columns(
-    original: bytes, name: str, headings: Sequence[str], rows: Iterable[tuple[Row, Sequence[object]]], stream: IO[bytes]
-) -> None:
-    """The workbook with the values to the right of their rows, or in the columns that an earlier call added."""
-    book = load(original, name, rich_text=True)
-    if any(
-        re.match("xl/(drawings/drawing|threaded)", part) for part in zipfile.ZipFile(io.BytesIO(original)).namelist()
-    ):
-        logger.warning(f"{name}: shapes, threads of comments and the styles of charts may be missing from the copy")
-    by_sheet = defaultdict(list)
-    for row, values in rows:
-        by_sheet[row.sheet].append((row, values))
-    for title, own_rows in by_sheet.items():
-        sheet, header = book[title], own_rows[0][0].header
-        first, titles = _place(sheet, header, headings, name)
-        for offset, heading in enumerate(titles):
-            cells = [(row.number, values[offset]) for row, values in own_rows]
-            _fill(sheet, first + offset, [(header, heading), *cells] if header else cells)
-            if header:
-                cell, neighbour = sheet.cell(header, first + offset), sheet.cell(header, first - 1)
-                cell.font, cell.fill = copy(neighbour.font), copy(neighbour.fill)
-    _save(book, stream)
-
-
-def _place(sheet: Any, header: int | None, headings: Sequence[str], name: str) -> tuple[int, list[str]]:
-    """The first column to write, and the headings there. The user's own headings stay, so ours give way."""
-    present = [str(cell.value or "") for cell in sheet[header]] if header else []
-    plain = [heading.removesuffix(" (cemt)") for heading in present]
-    for start in range(1, len(present)):
-        if plain[start : start + len(headings)] == list(headings):
-            return start + 1, present[start : start + len(headings)]
-    taken = [heading for heading in headings if heading in map(str.lower, present)]
-    if taken:
-        logger.warning(f'{name}: the sheet {sheet.title} has its own {", ".join(taken)}, so cemt\'s end in "(cemt)"')
-    last = max(cell.column for row in sheet.iter_rows() for cell in row if cell.value is not None)
-    last = max([last, *(merged.max_col for merged in sheet.merged_cells.ranges)])
-    return last + 1, [f"{heading} (cemt)" if heading in taken else heading for heading in headings]
-
-
-def _fill(sheet: Any, column: int, cells: Sequence[tuple[int, object]]) -> None:
-    from openpyxl.styles import Alignment
+def address(column: int, row: int) -> str:
     from openpyxl.utils import get_column_letter
 
-    wrapped = Alignment(wrap_text=True, vertical="top")
-    for row, value in cells:
-        cell = sheet.cell(row, column)
-        cell.alignment = wrapped
-        if isinstance(value, str) and value:
-            text = re.sub(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]", lambda found: f"_x{ord(found[0]):04X}_", value)
-            if len(text) > _MAX_CELL:
-                raise InputError(f"row {row}: {len(text):,} characters, but a cell holds {_MAX_CELL:,}; write CSV")
-            cell.value = text
-            cell.data_type, cell.quotePrefix = "s", text.startswith(tuple("=+-@"))
-        else:
-            cell.value = None if value == "" else value
-    longest = max(len(str(value)) for _, value in cells)
-    sheet.column_dimensions[get_column_letter(column)].width = min(longest + 4, _WIDEST)
+    return f"{get_column_letter(column)}{row}"
 
 
-def _save(book: Any, stream: IO[bytes]) -> None:
-    packed = io.BytesIO()  # a zip file is written by seeking, which a gzip stream cannot do
-    book.save(packed)
-    stream.write(packed.getvalue())
+def cell_xml(column: int, row: int, value: object, style: str | None, prefix: str = "") -> str:
+    """`prefix` is that of the sheet's namespace, with its colon."""
+    start = f'<{prefix}c r="{address(column, row)}"' + (f' s="{style}"' if style else "")
+    if value is None or value == "":
+        return f"{start}/>"
+    if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e15:  # Excel keeps 15 digits
+        return f"{start}><{prefix}v>{value}</{prefix}v></{prefix}c>"
+    if len(text := str(value)) > MAX_CELL:
+        raise InputError(f"row {row}: {len(text):,} characters, but a cell holds {MAX_CELL:,}; write CSV")
+    text = re.sub(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-F]{4}_)", lambda found: f"_x{ord(found[0]):04X}_", text)
+    string = f'<{prefix}is><{prefix}t xml:space="preserve">{escape(text)}</{prefix}t></{prefix}is>'
+    return f'{start} t="inlineStr">{string}</{prefix}c>'
+
+
+def column_xml(column: int, values: Iterable[object], prefix: str = "") -> str:
+    """As wide as its values, up to a limit."""
+    width = min(max(len(str(value)) for value in values) + 4, _WIDEST)
+    return f'<{prefix}col min="{column}" max="{column}" width="{width}" customWidth="1"/>'

@@ -2,19 +2,16 @@
 
 import io
 import logging
-import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
-from xml.sax.saxutils import escape, quoteattr
+from xml.sax.saxutils import escape
 
-from cemt.formats.documents.edits import Edit, edited
+from cemt.formats.documents.edits import Edit, edited, with_attributes
 from cemt.formats.documents.markup import Element
 from cemt.formats.documents.notes import AUTHOR, Note, require_same_text
 from cemt.formats.documents.xliff import Part, Units, own_notes
 
 logger = logging.getLogger(__name__)
-
-_ATTRIBUTE = re.compile(r"""\s+([^\s=<>]+)\s*=\s*("[^"]*"|'[^']*')""")
 
 
 def with_verdicts(
@@ -30,7 +27,7 @@ def with_verdicts(
         (unit, [part for part in parts if not part.entry.reason_to_leave_out(leave_out)]) for unit, parts in reader
     ]
     require_same_text([part.entry.segment for _, parts in units for part in parts], verdicts, name)
-    encoding, remaining = _encoding(xliff, reader.document.declared_encoding), iter(verdicts)
+    encoding, remaining = reader.document.encoding, iter(verdicts)
     edits: list[Edit[bytes]] = []
     held = 0
     for unit, parts in units:
@@ -39,7 +36,7 @@ def with_verdicts(
         if set_state:
             held += sum(bool(part.entry.status.confirmed) and not verdict.accept for part, verdict in judged)
             for sharers, accept, attributes in _new_states(judged):
-                edits.append(_with_attributes(xliff, sharers[0].dialect.element, attributes, encoding))
+                edits.append(with_attributes(xliff, sharers[0].dialect.element, attributes, encoding))
                 labels = {part.label for part in sharers}
                 confirmed = confirmed | labels if accept else confirmed - labels
         notes = [each.line(part.label and f"segment {part.label}", part.label in confirmed) for part, each in judged]
@@ -59,26 +56,6 @@ def _new_states(judged: list[tuple[Part, Note]]) -> Iterator[tuple[list[Part], b
             accept = all(verdict.accept for verdict in verdicts)
             if attributes := parts[0].dialect.attributes(accept):
                 yield list(parts), accept, attributes
-
-
-def _with_attributes(xliff: bytes, element: Element, attributes: dict[str, str], encoding: str) -> Edit[bytes]:
-    """The element's attributes, with these changed or added."""
-    text = xliff[element.start : element.end].decode(encoding)
-    end = len(f"<{element.prefix}:" if element.prefix else "<") + len(element.name)
-    tag, missing, prefixes = text[:end], dict(attributes), {}
-    names = iter(element.attributes)  # in the file's order, under their usual prefixes
-    while found := _ATTRIBUTE.match(text, end):
-        written, end = found[0], found.end()
-        if found[1].partition(":")[0] != "xmlns":
-            name = next(names)
-            prefixes[name.rpartition(":")[0]] = found[1].rpartition(":")[0]
-            if (value := missing.pop(name, None)) not in (None, element.attributes[name]):
-                written = written.removesuffix(found[2]) + quoteattr(value)
-        tag += written
-    for name, value in missing.items():
-        prefix, colon, local = name.rpartition(":")
-        tag += f" {prefixes.get(prefix, prefix)}{colon}{local}={quoteattr(value)}"
-    return element.start, element.start + len(text[:end].encode(encoding)), tag.encode(encoding)
 
 
 def _with_notes(xliff: bytes, unit: Element, texts: list[str], encoding: str) -> list[Edit[bytes]]:
@@ -102,10 +79,3 @@ def _with_notes(xliff: bytes, unit: Element, texts: list[str], encoding: str) ->
         at, notes = neighbour.indent, [f"<{prefix}notes>{''.join(notes)}</{prefix}notes>"]
     indent = xliff[neighbour.indent : neighbour.start]
     return [*edits, (at, at, b"".join(indent + note.encode(encoding, "xmlcharrefreplace") for note in notes))]
-
-
-def _encoding(xliff: bytes, declared: str) -> str:
-    """The encoding of text within the file, by XML's own rule for UTF-16."""
-    if xliff.startswith((b"\xff\xfe", b"<\0")):
-        return "utf-16-le"
-    return "utf-16-be" if xliff.startswith((b"\xfe\xff", b"\0<")) else declared
