@@ -24,7 +24,7 @@ class Model(ABC):
         joint: False, and there is one model for each level. True, and one model reads the matrices of sentences and
             words, and predicts all of its `joint_levels` that the run has.
         joint_levels: those that a joint model can predict.
-        regresses: False if it has the nll head only.
+        regresses: False, and `sentence.head=auto` gives it the nll head.
         whole_lists: True if the hypotheses of an N-best list must come together, in one batch.
         needs_features: False if it can predict a level that has no numeric feature.
         enough_sources: with fewer sources to train on, a run warns.

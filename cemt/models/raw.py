@@ -25,14 +25,20 @@ def feature_irocs(batch: Batch, level: str, medians: Tensor) -> Tensor:
 
 
 class Raw(Model):
-    """`feature` names the column; None takes the one with the best IROC on dev. Dev also decides its sign."""
+    """`feature` names the column; None takes the one with the best IROC on dev. Dev also decides its sign.
+
+    Under the regression head, the least-squares line on dev turns it into an estimate of the measure.
+    """
+
+    regresses = False
 
     def __init__(self, feature: str | None = None) -> None:
         self.feature = feature
+        self._state: dict[str, Tensor] = {}
 
     @property
     def weak(self) -> bool:
-        return True
+        return "line" not in self._state
 
     def fit(self, train: Shards, dev: Shards, trainer: Trainer) -> None:
         level, names, sample = self.task.level, self.task.columns[self.task.level], dev.sample(DEV_ROWS)
@@ -45,11 +51,17 @@ class Raw(Model):
         column = int(leads.abs().argmax()) if self.feature is None else names.index(self.feature)
         sign = 1.0 if leads[column] >= 0 else -1.0
         self._state = {"column": torch.tensor(column), "sign": torch.tensor(sign), "median": medians[column].clone()}
+        if self.task.heads[level] == "regression":
+            x, y = self.predict(sample)[level].double(), self.task.target(sample, level).double()
+            slope = ((x - x.mean()) @ y / (x - x.mean()).square().sum()).nan_to_num(0, 0, 0).clamp(min=1e-9)
+            self._state |= {"line": torch.stack([slope, y.mean() - slope * x.mean()])}
         logger.info(f"{level} score: {'' if sign > 0 else 'minus '}{names[column]}")
 
     def predict(self, batch: Batch) -> dict[str, Tensor]:
         values = batch.matrix(self.task.level)[:, int(self._state["column"])]
-        return {self.task.level: self._state["sign"] * values.nan_to_num(float(self._state["median"]))}
+        score = self._state["sign"] * values.nan_to_num(float(self._state["median"]))
+        slope, offset = self._state.get("line", (1, 0))
+        return {self.task.level: slope * score.double() + offset}
 
     def state(self) -> dict[str, Tensor]:
         return self._state

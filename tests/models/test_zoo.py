@@ -117,6 +117,14 @@ def test_a_raw_feature_takes_its_sign_from_dev(planted):
         assert predictor.predict(test)["sentence"].tolist() == (sign * test.sentence[:, 1]).tolist()
 
 
+def test_a_raw_feature_under_the_regression_head_is_its_least_squares_line(planted):
+    dev = planted(1)
+    predictor, _ = fitted("model=raw model.feature=signal", planted.task(sentence="regression"), planted(0), dev)
+    line = np.polyfit(dev.sentence[:, 1].double(), dev.sentence_value.double(), 1)
+    np.testing.assert_allclose(predictor.predict(dev)["sentence"], np.polyval(line, dev.sentence[:, 1]), atol=1e-4)
+    assert not predictor.serving("sentence").weak
+
+
 def test_scaling_keeps_the_bulk_apart_beside_a_heavy_tail():
     column = torch.randn(1000, generator=torch.Generator().manual_seed(0)).sort().values
     column[:10] = -1e9
