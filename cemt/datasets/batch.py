@@ -44,7 +44,7 @@ class Batch:
         source_word: [S, source word features]; None in a run without that level.
         source_lengths: [H], the words in each hypothesis's source.
         source_word_correct: [S], 0 or 1.
-        texts: for a model that sets `reads_pieces`; `texts.pieces()` gives the encoder's vectors of both sides.
+        texts: for a model that sets `reads_text` or `reads_pieces`: the strings, and what encoders make of them.
     """
 
     sentence: Tensor
@@ -66,11 +66,6 @@ class Batch:
 
     def __len__(self) -> int:
         return len(self.lengths)
-
-    @property
-    def offsets(self) -> Tensor:
-        """[H + 1]: hypothesis h has the words offsets[h] to offsets[h + 1]."""
-        return torch.cat([self.lengths.new_zeros(1), self.lengths.cumsum(0)])
 
     @property
     def list_sizes(self) -> Tensor:

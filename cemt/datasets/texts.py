@@ -38,10 +38,6 @@ class Pieces(NamedTuple):
     words: Tensor
     source_words: Tensor
 
-    @property
-    def wholes(self) -> Tensor:
-        return self.sentence_embeddings
-
 
 @dataclass(frozen=True)
 class Texts:

@@ -11,7 +11,7 @@ from cemt.encoders.collator import Collator, PieceIds
 from cemt.encoders.encoder import Encoder, HiddenStates
 from cemt.encoders.files import EncoderFiles
 from cemt.encoders.pretrained import PretrainedEncoder, hidden_states
-from cemt.errors import InputError
+from cemt.errors import InputError, require
 
 _LEARNING_RATE, _LORA_LEARNING_RATE = 1e-4, 1e-3
 _in_use: WeakValueDictionary[str, PretrainedEncoder] = WeakValueDictionary()  # so that an ensemble loads one
@@ -47,10 +47,7 @@ class TunedEncoder(Encoder):
         return name.startswith(tuple(f"{layer}." for layer in self._tuned))
 
     def _add_adapters(self, rank: int) -> None:
-        try:
-            import peft
-        except ImportError:
-            raise InputError("LoRA needs the extra `lora`: pip install 'cemt[lora]'") from None
+        peft = require("peft", "lora")
         linear = [name for name, m in self.model.named_modules() if isinstance(m, nn.Linear) and self._is_tuned(name)]
         peft.inject_adapter_in_model(peft.LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=linear), self.model)
 

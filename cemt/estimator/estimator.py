@@ -174,8 +174,8 @@ class Estimator:
         layout = chunk.layout() | {"words": chunk.target.keys}
         fields = assemble(layout.__getitem__, lambda *kind: columns(self.features, context, *kind).T.copy(), levels)
         fields |= {"weights": torch.ones(len(chunk.target)), "lists": torch.from_numpy(chunk.lists.owner)}
-        texts = Texts.of(self.resources[ENCODER], text_arrays(chunk)) if self.predictor.reads_pieces else None
-        return Batch(**fields, texts=texts)
+        encoder = self.resources[ENCODER] if self.predictor.reads_pieces else None
+        return Batch(**fields, texts=Texts.of(encoder, text_arrays(chunk)) if self.predictor.reads_text else None)
 
     def layout(self, chunk: Chunk) -> dict[str, np.ndarray]:
         """The chunk's layout, with each hypothesis's place among the model's data sets, and its language pair."""
@@ -231,7 +231,7 @@ def load(path: StrPath, *, trust_code: bool = False, device: str = "auto", datas
     manifest, weights, arrays, training = folder.read(path, trust_code)
     if dataset not in (None, *manifest.datasets):
         raise InputError(f"the model has no data set {dataset!r}; it has {', '.join(manifest.datasets) or 'no pool'}")
-    predictor = Predictor({level: trained.model for level, trained in manifest.levels.items()}, manifest.task)
+    predictor = Predictor({level: trained.model for level, trained in manifest.levels.items()}, manifest.task, device)
     predictor.restore(weights)
     estimator = Estimator(manifest, Resources(manifest.resources, arrays, device), predictor, training)
     estimator.dataset = dataset
@@ -259,7 +259,7 @@ def _arrange(result: Result, top: int | None, rerank: bool) -> Sequence[int]:
 
 
 def _features(manifest: Manifest) -> list[Feature]:
-    known = {feature.name: feature for feature in catalogue(manifest.outside_scores, manifest.extra_features)}
+    known = {f.name: f for f in catalogue(manifest.outside_scores, manifest.extra_features, retired=True)}
     for name, version in manifest.features.items():
         if name not in known or known[name].version != version:
             found = f"version {known[name].version}" if name in known else "none"

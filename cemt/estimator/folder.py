@@ -55,7 +55,8 @@ def fingerprint(model: Contents) -> str:
 def _fingerprint(manifest: Manifest, checksums: Mapping[str, str]) -> str:
     calibrations = [level.calibration for level in manifest.levels.values()]
     calibrations += [pair.calibration for level in manifest.levels.values() for pair in level.languages.values()]
-    parts = msgspec.json.encode([checksums, manifest.sentence, calibrations], order="deterministic")
+    runtime = {manifest.resources.get("encoder_runtime", "float32")} - {"float32"}  # older fingerprints have none
+    parts = msgspec.json.encode([checksums, manifest.sentence, calibrations, *runtime], order="deterministic")
     return manifest.fingerprint or xxhash.xxh3_64_hexdigest(parts)
 
 

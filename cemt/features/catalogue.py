@@ -8,7 +8,6 @@ from cemt.corpus.levels import LEVELS
 from cemt.errors import InputError
 from cemt.features import base, judges
 from cemt.features.feature import Feature
-from cemt.features.undeclared import implied
 from cemt.plugins import arguments, build, locate
 from cemt.resources.resource import Resource, closure
 
@@ -17,6 +16,7 @@ _FAMILIES = (
     *("base", "nbest", "posterior", "source", "target", "translation", "surface", "phrase", "logprob", "doubt"),
     *("prior", "wordnet", "arpa", "encoder", "encoder_links", "coverage"),
 )
+_RETIRED = ("tagger",)  # saved models may have them, and new runs do not
 
 
 def declared(spec: Mapping[str, Any], where: str) -> list[Feature]:
@@ -34,16 +34,14 @@ def declared(spec: Mapping[str, Any], where: str) -> list[Feature]:
             raise InputError(f"{where} declares no {', '.join(missing)}")
         if feature.level not in LEVELS or (feature.categorical and not LEVELS[feature.level].categorical):
             raise InputError(f"{where}: the level is one of {', '.join(LEVELS)}, and word if it is categorical")
-        if feature.resources is None:
-            feature.needs, feature.resources = implied(feature.needs)
     return features
 
 
 def catalogue(
-    outside_scores: Sequence[str] = (), extra: Mapping[str, Mapping[str, Any]] | None = None
+    outside_scores: Sequence[str] = (), extra: Mapping[str, Mapping[str, Any]] | None = None, retired: bool = False
 ) -> list[Feature]:
     """The features for the names under the data's `features`, the built-in ones, and those from outside."""
-    specs = {name: {"_target_": f"cemt.features.{name}.features"} for name in _FAMILIES}
+    specs = {name: {"_target_": f"cemt.features.{name}.features"} for name in _FAMILIES + _RETIRED * retired}
     outside = {f"features.extra.{key}": spec for key, spec in (extra or {}).items()}
     features = [feature for name in outside_scores for feature in base.outside_score(name)]
     features += [feature for where, spec in (specs | outside).items() for feature in declared(spec, where)]
@@ -55,4 +53,4 @@ def catalogue(
 
 def resources_of(features: Iterable[Feature]) -> dict[str, Resource]:
     """All that these features read, by name."""
-    return closure(resource for feature in features for resource in feature.resources or ())
+    return closure(resource for feature in features for resource in feature.resources)

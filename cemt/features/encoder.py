@@ -6,24 +6,23 @@ import numpy as np
 
 from cemt.features.family import Family
 from cemt.features.feature import Context, shared
-from cemt.resources.embeddings import ENCODER, Embedded
+from cemt.resources.embeddings import ENCODER, Embeddings
 from cemt.resources.probes import COMPONENTS, Probe, Projection
-from cemt.resources.tagger import TAGGER, log_odds
 
 
 @shared
-def embedded(c: Context) -> Embedded:
-    return Embedded(c.chunk, c.resource(ENCODER))
+def embedded(c: Context) -> Embeddings:
+    return Embeddings(c.chunk, c.resource(ENCODER))
 
 
 @shared
-def _design(c: Context, level: str) -> np.ndarray:
-    return embedded(c).design(level)
+def _design_matrix(c: Context, level: str) -> np.ndarray:
+    return embedded(c).design_matrix(level)
 
 
 @shared
 def _mapped(c: Context, level: str, kind: type[Probe | Projection]) -> np.ndarray:
-    return _design(c, level) @ c.resource(kind(level))["weights"]
+    return _design_matrix(c, level) @ c.resource(kind(level))["weights"]
 
 
 def _component(c: Context, level: str, n: int) -> np.ndarray:
@@ -37,7 +36,7 @@ def features() -> Family:
         at = f"at the encoder's {name} layer"
 
         def match(kind: str, c: Context) -> np.ndarray:
-            return embedded(c).matches[kind][:, layer]
+            return getattr(embedded(c).alignment, kind)[:, layer]
 
         similarity = family.sentence(
             f"encoder_{name}_similarity",
@@ -50,13 +49,13 @@ def features() -> Family:
         margin = family.word(
             f"encoder_{name}_margin", f"Lead of its nearest source word over the second {at}", partial(match, "margin")
         )
-        mutual = family.word(
-            f"encoder_{name}_rivalry", f"Its match less that source word's best match {at}", partial(match, "mutual")
+        rivalry = family.word(
+            f"encoder_{name}_rivalry", f"Its match less that source word's best match {at}", partial(match, "rivalry")
         )
         family.neighbours(best)
         family.summarize(best, "mean", "min", "std")
         family.summarize(margin, "mean")
-        family.summarize(mutual, "mean")
+        family.summarize(rivalry, "mean")
         recall = family.sentence(
             f"encoder_{name}_recall",
             f"Mean cosine of a source word and its nearest word {at}",
@@ -95,14 +94,7 @@ def features() -> Family:
         lambda c: _mapped(c, "word", Probe),
         resources=[Probe("word")],
     )
-    tagger = family.word(
-        "encoder_tagger",
-        "Log-odds that the word is correct, by a small network on the encoder's vectors",
-        lambda c: log_odds(c.resource(TAGGER), embedded(c).in_context()),
-        resources=[TAGGER],
-    )
-    for learned in (probe, tagger):
-        family.neighbours(learned)
-        family.spread(*family.summarize(learned, "mean"))
-        family.summarize(learned, "min")
+    family.neighbours(probe)
+    family.spread(*family.summarize(probe, "mean"))
+    family.summarize(probe, "min")
     return family

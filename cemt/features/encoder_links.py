@@ -36,7 +36,7 @@ def _crossings(c: Context) -> np.ndarray:
 def _recall_beside(c: Context, step: int) -> np.ndarray:
     place, starts = _links(c) + step, c.target.spread(embedded(c).source_rows.starts)
     rows = np.where((place >= 0) & (place < _source_length(c)), starts + place, -1)
-    return np.append(embedded(c).matches["covered"][:, 0], 1)[rows]
+    return np.append(embedded(c).alignment.covered[:, 0], 1)[rows]
 
 
 def features() -> Family:
@@ -61,15 +61,15 @@ def features() -> Family:
             f"Cosine of the source word {side} its encoder link and that one's nearest word; 1 if there is none",
             partial(_recall_beside, step=step),
         )
-    declare("entropy", "Entropy of its soft alignment", lambda c: embedded(c).soft.entropy)
+    declare("entropy", "Entropy of its soft alignment", lambda c: embedded(c).alignment.entropy)
     declare(
         "round_trip",
         "Probability that soft alignment to the source and back returns to it",
-        lambda c: embedded(c).soft.round_trip,
+        lambda c: embedded(c).alignment.round_trip,
     )
     declare(
         "steady",
         "Both layers of the encoder give it the same nearest source word",
-        lambda c: embedded(c).matches["place"][:, 1] == _links(c),
+        lambda c: embedded(c).alignment.place[:, 1] == _links(c),
     )
     return family

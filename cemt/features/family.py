@@ -24,7 +24,7 @@ class Formula(Feature):
 class Family:
     """A list of features that share a name and some declarations, whose meanings are those of `Feature`.
 
-    A feature's own `groups` replace the family's, and its `needs`, `uses` and `resources` add to them. One in the
+    A feature's `groups` replace the family's, and its `needs`, `uses` and `resources` add to them. One in the
     group S or ST needs the source, unless `reads_source` is False.
 
     >>> family = cemt.features.Family("shape", groups=("BI", "T"))
@@ -90,7 +90,7 @@ class Family:
 
     def derive(self, base: Feature, level: str, name: str, description: str, formula: _Formula) -> Feature:
         """Add a feature that is computed from `base`, whose declarations it takes."""
-        inherited = base.groups, base.needs, base.uses, base.resources or ()
+        inherited = base.groups, base.needs, base.uses, base.resources
         return self.add(level, name, description, formula, *inherited, version=base.version)
 
     def summarize(self, word: Feature, *statistics: str) -> list[Feature]:

@@ -8,7 +8,6 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import numpy as np
 
 from cemt.corpus.chunk import Chunk
-from cemt.features.undeclared import ResourcesByName
 from cemt.resources import Resource, Resources
 
 _P = ParamSpec("_P")
@@ -35,7 +34,6 @@ class Context:
         self.words, self.source_words = chunk.words, chunk.source_words
         self.source, self.target, self.lists = chunk.source, chunk.target, chunk.lists
         self.chunk, self.provided, self.settings, self._resources = chunk, provided, resources.settings, resources
-        self.resources, self.met = ResourcesByName(resources), provided  # for features that declare no resources
         self._memo: dict[Any, Any] = {}
 
     def resource(self, resource: Resource) -> Any:
@@ -68,7 +66,7 @@ class Feature(ABC):
         version: raise it when the formula changes, and models trained on another version are refused.
         needs: what the data must provide, such as "source", "score", "logprobs" or "list", or else it is off.
         uses: what it can do without, but requires at scoring time if the training data had it.
-        resources: those that it reads. Left at None, Model 1 and the language models are fitted in case it does.
+        resources: those that it reads. Only those are fitted and saved.
         categorical: True for a word feature whose values are integer ids.
     """
 
@@ -80,7 +78,7 @@ class Feature(ABC):
     version = 1
     needs: tuple[str, ...] = ()
     uses: tuple[str, ...] = ()
-    resources: Sequence[Resource] | None = None
+    resources: Sequence[Resource] = ()
     categorical = False
 
     @abstractmethod

@@ -1,6 +1,6 @@
 """The network of the ready-made model. It reads an encoder's piece vectors of both sides, and any features."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
@@ -77,19 +77,9 @@ class Bilingual(Network):
         super().fit(train, dev, trainer)
         self.restore(self.state())
 
-    def predict(self, batch: Batch) -> dict[str, Tensor]:
-        """Like the encoder before it, in single precision and on the encoder's device."""
-        assert batch.texts is not None
-        device = batch.texts.encoder.device
-        return self.outputs(self.module.to(device), self.prepare(batch), device)
-
     def state(self) -> dict[str, Tensor]:
         """The weights are kept in half precision."""
         return {name: t.cpu().half() if name.startswith("module/") else t for name, t in super().state().items()}
-
-    def restore(self, state: Mapping[str, Tensor]) -> None:
-        super().restore(state)
-        self.module.float()
 
 
 def _scales(scores: Tensor, target: Tensor) -> Tensor:
@@ -155,7 +145,11 @@ class _Module(nn.Module):
 
         states = pieces.states.to(self.moments.dtype).sub_(self.moments[0]).mul_(self.moments[1])
         vectors, summary = self.comparer(
-            states, pieces.wholes.to(states.dtype), pieces.ids, pieces.mask, extra.unflatten(0, pieces.mask.shape)
+            states,
+            pieces.sentence_embeddings.to(states.dtype),
+            pieces.ids,
+            pieces.mask,
+            extra.unflatten(0, pieces.mask.shape),
         )
         pair = self.pair(summary + features["sentence"])
         outputs = {"sentence": self.sentence(pair)[:, 0], "auxiliary": self.auxiliary(pair)}

@@ -49,7 +49,7 @@ class Ensemble(Model):
     @cached_property
     def _predictors(self) -> dict[str, Predictor]:
         return {
-            f"{name}{n + 1}": Predictor(dict.fromkeys(self.task.levels, spec), self.task)
+            f"{name}{n + 1}": Predictor(dict.fromkeys(self.task.levels, spec), self.task, self.device)
             for name, spec in self.members.items()
             for n in range(self.seeds[name])
         }

@@ -42,12 +42,14 @@ def reads(models: Mapping[tuple[str, ...], Model]) -> list[str]:
 class Predictor:
     """`specs` has each level's model as configured."""
 
-    def __init__(self, specs: Mapping[str, Mapping[str, Any]], task: Task) -> None:
+    def __init__(self, specs: Mapping[str, Mapping[str, Any]], task: Task, device: str = "auto") -> None:
         self.models: dict[str, Model] = {}
         models = assign(specs)
         self.levels = reads(models)  # whose matrices a batch must have
         self.reads_pieces = any(model.reads_pieces for model in models.values())
+        self.reads_text = self.reads_pieces or any(model.reads_text for model in models.values())
         for levels, model in models.items():
+            model.device = device
             model.task = replace(task, heads={level: task.heads[level] for level in levels})
             self.models["+".join(levels)] = model
 

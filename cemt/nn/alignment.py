@@ -4,6 +4,7 @@ Tensors hold H pairs as 2H rows: the sources, then their translations.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -24,6 +25,31 @@ def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
     return (values * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
 
 
+class Matches(NamedTuple):
+    """Of each piece, [2H, N]."""
+
+    best: Tensor  # the highest cosine on the other side
+    second: Tensor  # the next highest
+    place: Tensor  # the position of the best
+    soft: Tensor  # [2H, N, N]: the soft alignment, a distribution over the other side
+    entropy: Tensor  # of that distribution
+    round_trip: Tensor  # the probability of coming back to the piece through the other side
+
+
+def cosine_table(vectors: Tensor, mask: Tensor) -> Tensor:
+    """[2H, N, width] -> [2H, N, N]: each piece beside each of the other side."""
+    sources, targets = normalize(vectors, dim=-1).chunk(2)
+    cosines = sources @ targets.mT
+    return torch.cat([cosines, cosines.mT]).masked_fill_(~(mask[:, :, None] & opposite(mask)[:, None]), _FAR)
+
+
+def match(cosines: Tensor) -> Matches:
+    top, places = cosines.topk(min(2, cosines.shape[-1]), -1)
+    soft = (cosines * _SHARPNESS).softmax(-1)
+    entropy, round_trip = torch.special.entr(soft).sum(-1), (soft * opposite(soft).mT).sum(-1)
+    return Matches(top[..., 0], top[..., -1], places[..., 0], soft, entropy, round_trip)
+
+
 def align(views: Sequence[Tensor], mask: Tensor) -> tuple[Tensor, Tensor]:
     """Compare the sides by cosine, under each of several views of their pieces, [2H, N, width] each.
 
@@ -33,26 +59,23 @@ def align(views: Sequence[Tensor], mask: Tensor) -> tuple[Tensor, Tensor]:
     """
     evidence, total = [], views[0].new_zeros(())
     for view in views:
-        sources, targets = normalize(view, dim=-1).chunk(2)
-        cosines = sources @ targets.mT
-        cosines = torch.cat([cosines, cosines.mT]).masked_fill_(~(mask[:, :, None] & opposite(mask)[:, None]), _FAR)
+        cosines = cosine_table(view, mask)
         evidence.append(_evidence(cosines, mask))
         total = total + cosines
     return (total * (_SHARPNESS / len(views))).softmax(-1), torch.cat(evidence, -1) * mask[..., None]
 
 
 def _evidence(cosines: Tensor, mask: Tensor) -> Tensor:
-    top, places = cosines.topk(min(2, cosines.shape[-1]), -1)
-    best, second, place = top[..., 0], top[..., -1].clamp(min=0), places[..., 0]
-    soft, lengths = (cosines * _SHARPNESS).softmax(-1), mask.sum(1, keepdim=True)
+    best, second, place, soft, entropy, round_trip = match(cosines)
+    lengths = mask.sum(1, keepdim=True)
     positions = torch.arange(mask.shape[1], device=mask.device)
     columns = (
         4 * best - 2,
         4 * (best - masked_mean(best[..., None], mask)),
-        4 * (best - second),
+        4 * (best - second.clamp(min=0)),
         8 * (opposite(best).gather(1, place) - best),  # 0 if the match is mutual
-        torch.special.entr(soft).sum(-1) - 1,
-        2 * (soft * opposite(soft).mT).sum(-1) - 1,  # the chance of coming back through the other side
+        entropy - 1,
+        2 * round_trip - 1,
         opposite((soft * mask[..., None]).sum(1)).log1p() * 2 - 1,  # how much of the other side points here
         4 * ((place + 0.5) / opposite(lengths) - (positions + 0.5) / lengths).abs() - 0.5,
         (place.diff(prepend=torch.full_like(place[:, :1], -1)) - 1).abs().to(best.dtype).log1p() - 0.5,  # the jump

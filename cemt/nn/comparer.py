@@ -34,13 +34,13 @@ class PieceComparer(nn.Module):
         self.summary = nn.Linear(4 * hidden + layers + 5, hidden)
 
     def forward(
-        self, states: Tensor, wholes: Tensor, ids: Tensor, mask: Tensor, extra: Tensor
+        self, states: Tensor, sentence_embeddings: Tensor, ids: Tensor, mask: Tensor, extra: Tensor
     ) -> tuple[Tensor, Tensor]:
         """A vector for each piece, [2H, N, hidden], and for each pair, [H, hidden].
 
         Args:
             states: [2H, N, layers, width], standardised.
-            wholes: [2H, layers, width], for each text as a whole.
+            sentence_embeddings: [2H, layers, width], for each text as a whole.
             ids: [2H, N], the pieces' numbers in the vocabulary.
             mask: [2H, N], False for padding.
             extra: [2H, N, hidden], whatever else is known of each piece.
@@ -62,7 +62,9 @@ class PieceComparer(nn.Module):
         )
         source_length, length = mask.sum(1, keepdim=True).to(pieces.dtype).log().chunk(2)
         lengths = source_length - 3, length - 3, 3 * (length - source_length)
-        cosines = 8 * cosine_similarity(wholes[: len(length)], wholes[len(length) :], dim=-1) - 6
+        cosines = (
+            8 * cosine_similarity(sentence_embeddings[: len(length)], sentence_embeddings[len(length) :], dim=-1) - 6
+        )
         shared = (ids[:, :, None] == opposite(ids)[:, None]) & opposite(mask)[:, None]
         copied = (
             8 * masked_mean(shared.any(-1, keepdim=True).to(pieces.dtype), mask) ** 3

@@ -11,7 +11,8 @@ import numpy as np
 
 from cemt.corpus.text import Text
 from cemt.errors import InputError, require
-from cemt.resources.resource import Arrays, Resource, Resources
+from cemt.resources.loaded import Arrays, Resources
+from cemt.resources.resource import Resource
 
 
 class Arpa:

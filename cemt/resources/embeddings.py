@@ -1,7 +1,7 @@
 """A chunk as an encoder sees it."""
 
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -10,20 +10,26 @@ import numpy as np
 from cemt.corpus.chunk import Chunk
 from cemt.corpus.composed import word_bounds
 from cemt.corpus.rows import Rows
-from cemt.resources.resource import Arrays, Resource, Resources
+from cemt.resources.loaded import Arrays, Resources
+from cemt.resources.resource import Resource
 
 if TYPE_CHECKING:  # it imports torch, which processes that extract other features do without
     from cemt.encoders.cached import CachedEncoder
 
-_SHARPNESS = 20.0  # of the soft alignment: cosines are multiplied by this before the softmax
+_ALIGNED_AT_ONCE = 2048  # words of one side, with the padding
 
 
-class SoftAlignment(NamedTuple):
-    """For each target word, from its distribution over the source words; 0 where the source is empty."""
+class WordAlignment(NamedTuple):
+    """How each target word is matched in its source, by cosine. All is 0 where either side has no words."""
 
-    partner: np.ndarray  # [words, width]: the expected source vector
-    entropy: np.ndarray
-    round_trip: np.ndarray  # the probability of coming back to the word through a source word
+    best: np.ndarray  # [words, 2 layers]: the cosine of the nearest source word
+    margin: np.ndarray  # its lead over the second nearest
+    rivalry: np.ndarray  # `best`, less that source word's own best
+    place: np.ndarray  # the position of that source word
+    covered: np.ndarray  # [source words, 2 layers]: the cosine of a source word's nearest target word
+    entropy: np.ndarray  # [words]: of the soft alignment at the middle layer
+    round_trip: np.ndarray  # its probability of coming back to the word through a source word
+    partner: np.ndarray  # [words, width]: the source vector that it expects
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:
@@ -45,7 +51,7 @@ def _embed(
     return _unit(np.concatenate(words)), _unit(np.stack(sums))
 
 
-class Embedded:
+class Embeddings:
     """Vectors of a chunk's words and sentences, at the encoder's middle layer (0) and its last (1)."""
 
     def __init__(self, chunk: Chunk, encoder: "CachedEncoder") -> None:
@@ -55,51 +61,50 @@ class Embedded:
         self.sources = chunk.lists.spread(sources)
         self.source_rows = Rows(chunk.lists.spread(chunk.source.lengths))  # the source again for each hypothesis
 
-    def _pairs(self) -> Iterator[tuple[int, slice, np.ndarray]]:
-        """Each hypothesis with words on both sides: its number, its rows, and its source's vectors."""
-        chunk, bounds = self.chunk, self.chunk.target.offsets
-        sources = chunk.source.split(self.source_words)
-        for h in np.flatnonzero(chunk.target.lengths * self.source_rows.lengths).tolist():
-            yield h, slice(bounds[h], bounds[h + 1]), sources[chunk.lists.owner[h]]
-
     @cached_property
-    def matches(self) -> dict[str, np.ndarray]:
-        """Greedy matching by cosine, [words, 2] each: "best" for target words, "covered" for source words."""
-        best, second, mutual, place = np.zeros((4, len(self.words), 2), np.float32)
-        covered = np.zeros((self.source_rows.size, 2), np.float32)
-        for h, rows, source in self._pairs():
-            by_layer = self.words[rows].transpose(1, 0, 2) @ source.transpose(1, 2, 0)
-            cosine = by_layer.transpose(1, 2, 0)  # [target, source, 2]
-            ranked, chosen, cover = np.sort(cosine, axis=1), cosine.argmax(axis=1), cosine.max(axis=0)
-            best[rows], second[rows], place[rows] = ranked[:, -1], ranked[:, -min(2, len(source))], chosen
-            mutual[rows] = best[rows] - np.take_along_axis(cover, chosen, axis=0)
-            covered[self.source_rows.offsets[h] : self.source_rows.offsets[h + 1]] = cover
-        return {"best": best, "margin": best - second, "mutual": mutual, "place": place, "covered": covered}
+    def alignment(self) -> WordAlignment:
+        from cemt.encoders.collator import like_lengths
+
+        words, target, source = len(self.words), self.chunk.target, self.source_rows
+        by_layer, covered = np.zeros((4, words, 2), np.float32), np.zeros((source.size, 2), np.float32)
+        found = WordAlignment(*by_layer, covered, *np.zeros((2, words)), np.zeros_like(self.words[:, 0]))
+        both = np.flatnonzero(target.lengths * source.lengths)
+        for group in like_lengths(np.maximum(target.lengths, source.lengths)[both], len(both), _ALIGNED_AT_ONCE):
+            self._align(both[group], found)
+        return found
+
+    def _align(self, hypotheses: np.ndarray, found: WordAlignment) -> None:
+        """Fill in the rows of these hypotheses."""
+        import torch
+
+        from cemt.nn.alignment import cosine_table, match
+
+        chunk, count = self.chunk, len(hypotheses)
+        rows, source_rows = chunk.target.items(hypotheses), self.source_rows.items(hypotheses)
+        lengths = torch.from_numpy(np.append(self.source_rows.lengths[hypotheses], chunk.target.lengths[hypotheses]))
+        mask = torch.arange(int(lengths.max())) < lengths[:, None]
+        sources = self.source_words[chunk.source.items(chunk.lists.owner[hypotheses])]
+        padded = torch.zeros(*mask.shape, *self.words.shape[1:])
+        padded[mask] = torch.from_numpy(np.concatenate([sources, self.words[rows]]))
+        for layer, vectors in enumerate(padded.unbind(2)):
+            cosines = cosine_table(vectors, mask)
+            matches, place = match(cosines), cosines[count:].argmax(-1)  # the first wins a tie
+            best, covered, present = matches.best[count:], matches.best[:count], mask[count:]
+            margin = (best - matches.second[count:]) * (lengths[:count, None] > 1)
+            for column, values in zip(found, (best, margin, best - covered.gather(1, place), place), strict=False):
+                column[rows, layer] = values[present].numpy()
+            found.covered[source_rows, layer] = covered[mask[:count]].numpy()
+            if layer == 0:
+                found.entropy[rows] = matches.entropy[count:][present].numpy()
+                found.round_trip[rows] = matches.round_trip[count:][present].numpy()
+                found.partner[rows] = (matches.soft[count:] @ vectors[:count])[present].numpy()
 
     @cached_property
     def links(self) -> np.ndarray:
         """The position of each word's nearest source word at the middle layer; 0 where the source is empty."""
-        return self.matches["place"][:, 0].astype(np.int64)
+        return self.alignment.place[:, 0].astype(np.int64)
 
-    @cached_property
-    def soft(self) -> SoftAlignment:
-        """At the middle layer."""
-        found = SoftAlignment(np.zeros_like(self.words[:, 0]), *np.zeros((2, len(self.words))))
-        for _, rows, source in self._pairs():
-            strength = np.exp(_SHARPNESS * (self.words[rows, 0] @ source[:, 0].T))
-            forward, back = strength / strength.sum(axis=1, keepdims=True), strength / strength.sum(axis=0)
-            found.partner[rows] = forward @ source[:, 0]
-            found.entropy[rows] = -(forward * np.log(forward)).sum(axis=1)
-            found.round_trip[rows] = (forward * back).sum(axis=1)
-        return found
-
-    def in_context(self) -> np.ndarray:
-        """What the tagger reads: the word, its soft partner, their product, and its neighbours at half the scale."""
-        scale, target = self.words.shape[2] ** 0.5, self.chunk.target
-        word, partner = self.words[:, 0] * scale, self.soft.partner * scale
-        return np.hstack([word, partner, word * partner, target.previous(word / 2, 0), target.following(word / 2, 0)])
-
-    def design(self, level: str) -> np.ndarray:
+    def design_matrix(self, level: str) -> np.ndarray:
         """What the linear maps read, scaled so that a column's variance is about 1."""
         width = self.words.shape[2]
         if level == "sentence":

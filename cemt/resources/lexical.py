@@ -5,7 +5,8 @@ import numpy as np
 from cemt.corpus.keys import Index, Table, combine, occurrences, table_arrays
 from cemt.corpus.rows import ratio
 from cemt.corpus.text import Text, ngrams
-from cemt.resources.resource import Arrays, Resource, Resources, tables
+from cemt.resources.loaded import Arrays, Resources
+from cemt.resources.resource import Resource, tables
 from cemt.resources.training_data import TrainingData
 
 PENALTY = 3.0

@@ -9,7 +9,8 @@ import numpy as np
 from cemt.corpus.keys import Index, Table, combine, table_arrays
 from cemt.corpus.rows import Rows
 from cemt.corpus.text import START, Text, closed, ngrams
-from cemt.resources.resource import Arrays, Resource, Resources, tables
+from cemt.resources.loaded import Arrays, Resources
+from cemt.resources.resource import Resource, tables
 from cemt.resources.training_data import TrainingData
 
 ORDER = 3

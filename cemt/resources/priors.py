@@ -5,7 +5,8 @@ import numpy as np
 from cemt.corpus.chunk import Chunk
 from cemt.corpus.keys import Index, Table, combine, table_arrays
 from cemt.corpus.text import END, START
-from cemt.resources.resource import Arrays, Resource, Resources, tables
+from cemt.resources.loaded import Arrays, Resources
+from cemt.resources.resource import Resource, tables
 from cemt.resources.training_data import TrainingData
 
 SMOOTHING = 3.0  # a key's own counts get half the say once it has been seen in this many lists

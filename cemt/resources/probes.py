@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from cemt.corpus.chunk import Chunk, runs
-from cemt.resources.embeddings import ENCODER, Embedded
-from cemt.resources.resource import Arrays, Resource
+from cemt.resources.embeddings import ENCODER, Embeddings
+from cemt.resources.loaded import Arrays
+from cemt.resources.resource import Resource
 from cemt.resources.training_data import FOLDS, TrainingData
 
 COMPONENTS = {"sentence": 8, "word": 16}
@@ -14,13 +15,13 @@ PENALTY = {"sentence": 3000.0, "word": 10000.0}
 _ENCODED_AT_ONCE = 100_000  # characters
 
 
-def embedded_runs(data: TrainingData) -> Iterator[tuple[int, np.ndarray, Embedded]]:
+def _embedded_runs(data: TrainingData) -> Iterator[tuple[int, np.ndarray, Embeddings]]:
     """A few segments at a time, fold by fold: their fold, the numbers of their hypotheses, and their vectors."""
     for fold in range(FOLDS):
         members, done = np.flatnonzero(data.folds == fold), 0
         for run in runs([data.segments[n] for n in members], _ENCODED_AT_ONCE):
             hypotheses = data.chunk.lists.items(members[done : done + len(run)])
-            yield fold, hypotheses, Embedded(Chunk(run, data.tokenizer), data.resources[ENCODER])
+            yield fold, hypotheses, Embeddings(Chunk(run, data.tokenizer), data.resources[ENCODER])
             done += len(run)
 
 
@@ -29,10 +30,10 @@ def _moments(data: TrainingData) -> dict[str, np.ndarray]:
     chunk, found = data.chunk, {}
     labels = {level: _filled(data, level) for level in COMPONENTS}
     weights = {level: chunk.rows(level).spread(chunk.list_shares) for level in COMPONENTS}
-    for fold, hypotheses, embedded in embedded_runs(data):
+    for fold, hypotheses, embedded in _embedded_runs(data):
         for level in COMPONENTS:
             rows = chunk.rows(level).items(hypotheses)
-            z = np.column_stack([embedded.design(level), labels[level][rows].astype(np.float32)])
+            z = np.column_stack([embedded.design_matrix(level), labels[level][rows].astype(np.float32)])
             z *= np.sqrt(weights[level][rows], dtype=np.float32)[:, None]
             if level not in found:
                 found[level] = np.zeros((FOLDS, z.shape[1], z.shape[1]))

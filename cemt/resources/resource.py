@@ -1,18 +1,12 @@
-"""The resource interface, and the resources of one model."""
+"""The resource interface."""
 
 from collections.abc import Iterable, Mapping
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
+from typing import Any
 
 from cemt.corpus.keys import Table
 from cemt.errors import InputError
-
-if TYPE_CHECKING:
-    from cemt.resources.training_data import TrainingData
-
-Arrays = Mapping[str, np.ndarray]
+from cemt.resources.loaded import Arrays, Resources
+from cemt.resources.training_data import TrainingData
 
 
 class Resource:
@@ -40,11 +34,11 @@ class Resource:
     def learned(self) -> bool:
         return type(self).fit is not Resource.fit
 
-    def fit(self, data: "TrainingData") -> Arrays:
+    def fit(self, data: TrainingData) -> Arrays:
         """What is learned, as named numeric arrays. It is called for all of train, and without each fold."""
         return {}
 
-    def load(self, arrays: Arrays, resources: "Resources") -> Any:
+    def load(self, arrays: Arrays, resources: Resources) -> Any:
         """What `context.resource` gives a feature: by default, the arrays."""
         return arrays
 
@@ -73,39 +67,3 @@ def closure(resources: Iterable[Resource]) -> dict[str, Resource]:
             if type(found.setdefault(name, each)) is not type(each) or vars(found[name]) != vars(each):
                 raise InputError(f"two resources are named {name}")
     return found
-
-
-class Resources:
-    """A model's resources, each loaded when it is first used.
-
-    Attributes:
-        settings: the values under `features` in the configuration, and what pins the outside resources.
-        arrays: what was learned, under "RESOURCE.ARRAY".
-        device: for a pretrained network.
-        cache: a folder to keep intermediate results in, during training.
-    """
-
-    def __init__(
-        self, settings: dict[str, Any], arrays: Arrays | None = None, device: str = "auto", cache: Path | None = None
-    ) -> None:
-        self.settings, self.arrays, self.device, self.cache = settings, arrays or {}, device, cache
-        self._learned: dict[str, Any] = {}
-        self._opened: dict[str, Any] = {}
-
-    def with_arrays(self, arrays: Arrays) -> "Resources":
-        """The same outside resources, which stay open, beside other learned ones."""
-        other = Resources(self.settings, arrays, self.device, self.cache)
-        other._opened = self._opened
-        return other
-
-    def arrays_of(self, name: str) -> Arrays:
-        return {key[len(name) + 1 :]: array for key, array in self.arrays.items() if key.startswith(f"{name}.")}
-
-    def __getitem__(self, resource: Resource) -> Any:
-        loaded = self._learned if resource.learned else self._opened
-        if resource.name not in loaded:
-            arrays = self.arrays_of(resource.name)
-            if resource.learned and not arrays:
-                raise InputError(f"the resource {resource.name} is not fitted: list it under the feature's `resources`")
-            loaded[resource.name] = resource.load(arrays, self)
-        return loaded[resource.name]

@@ -12,7 +12,7 @@ from cemt.corpus.rows import Rows
 from cemt.corpus.text import Text
 from cemt.labels.base import Labels
 from cemt.labels.references import reference_words
-from cemt.resources.resource import Resources
+from cemt.resources.loaded import Resources
 
 FOLDS = 5
 WHOLE = -1  # in place of a fold: none is left out

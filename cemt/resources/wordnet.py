@@ -5,7 +5,8 @@ from functools import cache, cached_property
 from typing import Any
 
 from cemt.errors import InputError, require
-from cemt.resources.resource import Arrays, Resource, Resources
+from cemt.resources.loaded import Arrays, Resources
+from cemt.resources.resource import Resource
 
 _SENSES = 3  # similarity looks at each word's first senses only
 

@@ -1,5 +1,4 @@
 import pytest
-from safetensors.numpy import load_file
 
 import cemt
 from tests.features.definitions import monolingual, neural, world
@@ -20,7 +19,6 @@ def world_run(toy, tmp_path_factory):
     for part in neural.tiny_bert():
         part.save_pretrained(folder / "bert")
     train_on_world(toy, folder, f"features.arpa={folder / 'lm.arpa'}", f"features.encoder={folder / 'bert'}")
-    neural.LEARNED.update(load_file(folder / "model" / "resources.safetensors"))
     return folder
 
 

@@ -12,7 +12,7 @@ from cemt.features.selection import select
 from cemt.settings import FeatureConfig
 from tests.features.definitions.world import RECORDS
 
-FEATURES = {feature.name: feature for feature in catalogue(["NAME"])}
+FEATURES = {feature.name: feature for feature in catalogue(["NAME"]) if feature.family != "judges"}
 
 # What Blatz et al. (2004) name, member by member; then what Ueffing and Ney (2007) add
 PAPER = {

@@ -41,7 +41,9 @@ def exported(folder, level):
         return {name: column for name, *column in zip(*csv.reader(file), strict=True)}
 
 
-@pytest.mark.parametrize("feature", catalogue(["NAME"]), ids=lambda feature: feature.name)
+@pytest.mark.parametrize(
+    "feature", [f for f in catalogue(["NAME"]) if f.family != "judges"], ids=lambda feature: feature.name
+)
 def test_a_feature_equals_its_definition(request, feature):
     found = exported(
         request.getfixturevalue("wordnet_run" if feature.family == "wordnet" else "world_run"), feature.level

@@ -14,7 +14,7 @@ from cemt import Hypothesis, InputError, Segment
 from cemt.corpus.chunk import Chunk
 from cemt.corpus.text import Text
 from cemt.resources.arpa import Arpa
-from cemt.resources.embeddings import Embedded
+from cemt.resources.embeddings import Embeddings
 from cemt.resources.wordnet import WordNet
 from tests.encoders.test_cached import cached
 from tests.features.definitions.world import RECORDS
@@ -76,7 +76,7 @@ def test_the_decoders_own_gzipped_language_model(shared):
 
 
 def embedded(encoder, source, text):
-    return Embedded(Chunk([Segment(source=source, hypotheses=[Hypothesis(text)])], "none"), encoder)
+    return Embeddings(Chunk([Segment(source=source, hypotheses=[Hypothesis(text)])], "none"), encoder)
 
 
 def test_every_word_of_a_long_segment_goes_through_the_encoder(world_run):

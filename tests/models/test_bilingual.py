@@ -8,8 +8,8 @@ import torch
 from msgspec.structs import replace
 
 import cemt
+from cemt.encoders.cached import CachedEncoder
 from cemt.nn import auxiliary_loss
-from cemt.resources.encoder import Encoder
 
 ENCODER = Path(__file__).parents[1] / "compatibility" / "tiny-encoder"
 LABELS = ["sentence=given", "sentence.name=da", "word=given", "source_word=given", "detector=none"]
@@ -55,8 +55,8 @@ def test_a_score_does_not_depend_on_the_rest_of_the_batch(run, segments):
 
 
 def test_repeated_text_is_encoded_once(run, segments, monkeypatch):
-    encoded, encode = [], Encoder._run
-    monkeypatch.setattr(Encoder, "_run", lambda self, texts: encoded.extend(texts) or encode(self, texts))
+    encoded, encode = [], CachedEncoder._encode
+    monkeypatch.setattr(CachedEncoder, "_encode", lambda self, texts: encoded.extend(texts) or encode(self, texts))
     list(cemt.load(run).score(segments * 3))
     assert sorted(encoded) == sorted({t for s in segments for t in (s.source, *(h.text for h in s.hypotheses))})
 

@@ -11,7 +11,6 @@ from tests.features.definitions.world import PAIRS, STRAYS, TRAIN, mean
 
 WIDTH = 12
 LAYERS = {"middle": 2, "last": 3}
-LEARNED = {}  # the arrays of the run under test: a network's weights have no closed form
 
 
 @cache
@@ -82,12 +81,6 @@ def aligned(h):
     covered = {i: max((e @ f for e in es), default=0) for i, f in enumerate(fs)}
     forward = [softmax([20 * e @ f for f in fs]) for e in es]
     back = [softmax([20 * e @ f for e in es]) for f in fs]
-    padded, tagged = [np.zeros(WIDTH), *es, np.zeros(WIDTH)], []
-    for j, e in enumerate(es):
-        partner = sum((p * f for p, f in zip(forward[j], fs, strict=True)), np.zeros(WIDTH))
-        row = np.concatenate([e, partner, e * partner * WIDTH**0.5, padded[j] / 2, padded[j + 2] / 2]) * WIDTH**0.5
-        hidden = (LEARNED["tagger.hidden"] @ row + LEARNED["tagger.hidden_bias"]).clip(0)
-        tagged.append(LEARNED["tagger.output"] @ hidden + LEARNED["tagger.output_bias"][0])
     steps = np.diff([-1, *links, len(fs)])
     return {
         "encoder_step_in": steps[:-1],
@@ -100,7 +93,6 @@ def aligned(h):
         "encoder_entropy": [-sum(p * np.log(p) for p in its) for its in forward],
         "encoder_round_trip": [sum(p * back[i][j] for i, p in enumerate(its)) for j, its in enumerate(forward)],
         "encoder_steady": [i == k for i, k in zip(links, last_links, strict=True)],
-        "encoder_tagger": tagged,
     }
 
 
