@@ -25,7 +25,7 @@ PLANTED = {  # how often each kind is drawn, among those that a pair has a place
     **{"repetition": 0.5, "untranslated": 0.6, "fragment": 0.3},
 }
 SHARES = {"planted": 0.2, "critical": 0.15, "mqm": 0.5, "copies": 0.2}  # that are learned from; of the others, all
-_PLACEHOLDERS = ("{0}", "{1}", "{name}", "{count}", "%s", "%d", "%1$s")
+PLACEHOLDERS = ("{0}", "{1}", "{name}", "{count}", "%s", "%d", "%1$s")
 _COPIED = 0.03  # of the rated rows
 _LANGUAGE_PAIRS = 24  # drawn for each paragraph of strings.txt
 
@@ -37,11 +37,11 @@ def rows(root: Path | None, split: str, seed: int = 0) -> list[Segment]:
     pairs = list(_varied([pair for segment in rated if (pair := _sound_pair(segment, rng))], rng))
     strings, rivals = _strings(split, rng)
     planter = Planter([*pairs, *strings], seed)
-    twins = [row for pair in pairs for row in _twins(pair, planter, rng, _is_post_edited(pair))]
-    twins += [row for pair in strings for row in _twins(pair, planter, rng, True)]
+    flawed = [row for pair in pairs for row in twins(pair, planter, rng, _is_post_edited(pair))]
+    flawed += [row for pair in strings for row in twins(pair, planter, rng, True)]
     found = [
         *(replace(row, references=[], reference_words=None) for row in rated),
-        *twins,
+        *flawed,
         *rivals,
         *copies(rated, rng),
     ]
@@ -144,7 +144,7 @@ def _varied(pairs: list[Pair], rng: random.Random) -> Iterator[Pair]:
             parts = [pair, *rng.choices(earlier[pair.languages], k=rng.randint(1, 2))]
             pair = Pair([w for p in parts for w in p.source], [w for p in parts for w in p.target], pair.languages)
         elif draw < 0.14 and (shared := [w for w in pair.source if w[0].isalnum() and len(w) > 3 and w in pair.target]):
-            word, placeholder = rng.choice(shared), rng.choice(_PLACEHOLDERS)
+            word, placeholder = rng.choice(shared), rng.choice(PLACEHOLDERS)
             source, target = ([placeholder if w == word else w for w in side] for side in pair[:2])
             pair = Pair(source, target, pair.languages)
         yield pair.reversed() if rng.random() < (0.5 if pair.languages[1] == "en" else 0.3) else pair
@@ -165,7 +165,7 @@ def _untagged(row: Segment) -> Segment:
     return replace(row, hypotheses=[replace(row.hypotheses[0], tags=None, source_tags=None)])
 
 
-def _twins(pair: Pair, planter: Planter, rng: random.Random, tagged: bool) -> Iterator[Segment]:
+def twins(pair: Pair, planter: Planter, rng: random.Random, tagged: bool) -> Iterator[Segment]:
     """The sound twin has no tags. The flawed one says as much, and more would outweigh the tags of real edits."""
     yield _labelled(_untagged(sound(pair)), "planted", True)
     for kind in sorted(PLANTED, key=lambda kind: rng.expovariate(PLANTED[kind])):
@@ -173,6 +173,10 @@ def _twins(pair: Pair, planter: Planter, rng: random.Random, tagged: bool) -> It
         if twin := planter.plant(pair, kind, in_source):
             yield _labelled(replace(twin if tagged else _untagged(twin), meta=kind), "planted", False)
             return
+
+
+def twin_rows(pair: Pair, flawed: Segment) -> tuple[Segment, Segment]:
+    return _labelled(_untagged(sound(pair)), "planted", True), _labelled(flawed, "planted", False)
 
 
 def copies(rated: Iterable[Segment], rng: random.Random) -> Iterator[Segment]:
@@ -199,8 +203,8 @@ def _strings(split: str, rng: random.Random) -> tuple[list[Pair], list[Segment]]
                 pair = Pair(line[source], line[target], (source, target))
                 rival = rng.choice([other for other in lines if other is not line])
                 wrong = sound(pair._replace(target=rival[target]))
-                wrong.hypotheses[0].tags = _differences(rival[target], line[target])
-                wrong.hypotheses[0].source_tags = _differences(line[source], rival[source])
+                wrong.hypotheses[0].tags = differences(rival[target], line[target])
+                wrong.hypotheses[0].source_tags = differences(line[source], rival[source])
                 rivals += [_labelled(sound(pair), "strings", True), _labelled(wrong, "strings", False)]
                 rivals[-1].meta = "rival"
                 pairs += [pair] * (rng.random() < 0.5)
@@ -212,6 +216,6 @@ def _words(text: str) -> list[str]:
     return [word for n, part in enumerate(parts) for word in ([part] if n % 2 else split_unicode(part))]
 
 
-def _differences(words: list[str], other: list[str]) -> list[Literal["OK", "BAD"]]:
+def differences(words: list[str], other: list[str]) -> list[Literal["OK", "BAD"]]:
     blocks = SequenceMatcher(None, words, other).get_matching_blocks()
     return ["OK" if any(b.a <= n < b.a + b.size for b in blocks) else "BAD" for n in range(len(words))]

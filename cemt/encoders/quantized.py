@@ -1,0 +1,113 @@
+"""A BERT encoder in 8 bits, on ONNX Runtime: several times as fast on a CPU, in a third of the memory."""
+
+import logging
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+import torch
+import xxhash
+from safetensors import safe_open
+from tokenizers import Regex, pre_tokenizers
+from torch import Tensor
+from torch.nn.functional import layer_norm, linear, pad
+
+from cemt.cache import cache_entry
+from cemt.encoders.bert_graph import BertGraph, signed_is_exact
+from cemt.encoders.collator import Collator, PieceIds
+from cemt.encoders.encoder import Encoder, HiddenStates
+from cemt.errors import InputError
+from cemt.files import output
+
+logger = logging.getLogger(__name__)
+
+_PADDED_TO = 4  # a multiple of so many pieces
+
+
+class QuantizedEncoder(Encoder):
+    """The runtime int8. The table of embeddings stays on disk, and only the rows in use are read."""
+
+    runtime = "int8"
+
+    @cached_property
+    def collator(self) -> Collator:
+        """WordPiece makes one unknown piece of a long run without spaces, as Thai has them, so such runs are split."""
+        collator = Collator.from_files(self.files)
+        if longest := getattr(collator.tokenizer.model, "max_input_chars_per_word", None):
+            split = pre_tokenizers.Split(Regex(f".{{1,{longest}}}"), "isolated")
+            collator.tokenizer.pre_tokenizer = pre_tokenizers.Sequence([collator.tokenizer.pre_tokenizer, split])
+        return collator
+
+    @cached_property
+    def _weights(self) -> dict[str, Tensor]:
+        """Mapped from their file, not read."""
+        files, path = self.files, self.files.folder / "model.safetensors"
+        if (files.config.get("model_type"), files.config.get("hidden_act")) != ("bert", "gelu") or not path.is_file():
+            raise InputError(
+                f"the runtime int8 needs a BERT encoder in one model.safetensors, which {files.name} is not;"
+                " set features.encoder_runtime=float32"
+            )
+        files.verify()
+        with files.reading():
+            stored = safe_open(path, "pt")
+            return {_modern(name): stored.get_tensor(name) for name in stored.keys()}  # noqa: SIM118
+
+    def _weight(self, name: str) -> Tensor:
+        return self._weights[name].float()
+
+    @cached_property
+    def _session(self) -> Any:
+        """The converted layers are kept in the cache, which saves a second at each start."""
+        signed = signed_is_exact(_session)
+        graph = BertGraph(self._weight, self.files.config, signed)
+        try:
+            path = cache_entry("encoders", xxhash.xxh3_128_hexdigest(f"{self.identity} {signed}".encode()))
+            if not path.exists():
+                with output(path) as file:
+                    file.write(graph.serialized(self.layers))
+        except OSError as error:
+            logger.warning(f"the 8-bit encoder cannot be kept, so each run starts slowly: {error}")
+            return _session(graph.serialized(self.layers))
+        try:
+            return _session(path)
+        except Exception:  # ONNX Runtime's errors share no base class
+            raise InputError(f"the 8-bit encoder {path} is damaged; delete it, and it is made again") from None
+
+    def forward(self, inputs: PieceIds) -> HiddenStates:
+        """A row's padding depends on its own length alone: other padding would change a rounding here and there."""
+        ids, mask, types, _ = inputs.to("cpu")
+        lengths = mask.sum(1)
+        sizes = -(-lengths // _PADDED_TO) * _PADDED_TO
+        embedded = pad(self._embed(ids, types), (0, 0, 0, _PADDED_TO))
+        states = torch.zeros(*embedded.shape[:2], len(self.layers), self.width)
+        for size in sizes.unique().tolist():
+            rows = sizes == size
+            given = {"embedded": embedded[rows, :size].numpy(), "lengths": lengths[rows].int().numpy()}
+            states[rows, :size] = torch.from_numpy(np.stack(self._session.run(None, given), axis=2))
+        states, pooled = states[:, : ids.shape[1]].to(inputs.ids.device), None
+        if "pooler.dense.weight" in self._weights:
+            pooler = (self._weight(f"pooler.dense.{kind}").to(states.device) for kind in ("weight", "bias"))
+            pooled = linear(states[:, 0, -1], *pooler).tanh()
+        return HiddenStates(states, pooled)
+
+    def _embed(self, ids: Tensor, types: Tensor) -> Tensor:
+        rows = {"word": ids, "position": torch.arange(ids.shape[1]), "token_type": types}
+        total = sum(self._weights[f"embeddings.{kind}_embeddings.weight"][at].float() for kind, at in rows.items())
+        gain, shift = (self._weight(f"embeddings.LayerNorm.{kind}") for kind in ("weight", "bias"))
+        return layer_norm(torch.as_tensor(total), [self.width], gain, shift, self.files.config["layer_norm_eps"])
+
+
+def _modern(name: str) -> str:
+    """Checkpoints with a head prefix the encoder's weights, and early ones name a layer norm's as TensorFlow does."""
+    return name.removeprefix("bert.").replace(".gamma", ".weight").replace(".beta", ".bias")
+
+
+def _session(model: bytes | Path) -> Any:
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL  # its fusions are slower
+    options.intra_op_num_threads = torch.get_num_threads()
+    options.add_session_config_entry("session.force_spinning_stop", "1")  # torch needs the cores between runs
+    onnxruntime.disable_telemetry_events()
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])

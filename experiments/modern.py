@@ -1,0 +1,45 @@
+"""Four rated sets of today's MT. No network learns from them: their dev halves choose settings and calibrate."""
+
+import random
+from pathlib import Path
+
+import numpy as np
+from msgspec.structs import replace
+
+import cemt
+from cemt.corpus.records import Segment
+from cemt.data import wmt23, wmt24_esa
+from cemt.data.config import DataConfig
+
+SETS = {
+    "wmt23 zh-en": (wmt23, "wmt23"),
+    "wmt23 en-de": (wmt23, "wmt23"),
+    "wmt24 en-cs": (wmt24_esa, "wmt24-esa"),
+    "wmt24 en-zh": (wmt24_esa, "wmt24-esa"),
+}
+ROWS = 1500  # of each half of each set
+SCORES = Path("runs/modern")
+
+
+def rows(data: Path, name: str, split: str, count: int = ROWS) -> list[Segment]:
+    """A random sample of one half, "dev" or "test", with one rated translation a segment. Samples are nested."""
+    module, folder = SETS[name]
+    config = DataConfig(pair=name.split()[1], root=str(data / folder))
+    found = [
+        replace(segment, hypotheses=[hypothesis], references=[], ranked=True)
+        for half, segment in module.splits(config)
+        if half == split
+        for hypothesis in segment.hypotheses
+    ]
+    random.Random(0).shuffle(found)
+    return [replace(row, id=f"{split}-{number}") for number, row in enumerate(found[:count])]
+
+
+def confidences(data: Path, name: str, split: str, model: str = "multilingual") -> np.ndarray:
+    """The model's confidence in each of `rows`. It is kept in runs/modern, under the model's fingerprint."""
+    estimator = cemt.load(model)
+    path = SCORES / estimator.fingerprint / f"{name.replace(' ', '-')}-{split}.npy"
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        np.save(path, [result.hypotheses[0].confidence for result in estimator.score(rows(data, name, split))])
+    return np.load(path)
