@@ -15,6 +15,7 @@ class FilesConfig:
     references: list[str] = field(default_factory=list)
     tags: str | None = None
     quality: list[str] = field(default_factory=list)  # NAME:FILE, or a file that its extension names
+    scores: list[str] = field(default_factory=list)  # outside scores, as NAME:FILE
     systems: list[str] = field(default_factory=list)  # more systems' translations, pooled with `hypotheses`
 
 
@@ -43,6 +44,7 @@ class DataConfig:
     pair: Any = None  # one, a list to pool, or all
     root: str | None = None  # a local copy
     url: str | None = None  # a mirror to download from
+    scores: list[str] = field(default_factory=list)  # outside scores for the whole data set, as NAME:FILE
 
     # More text for Model 1 and the language model
     extra: list[str] = field(default_factory=list)

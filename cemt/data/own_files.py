@@ -70,7 +70,7 @@ def _input(config: DataConfig, split: str, place: Path, alone: bool) -> tuple[Pa
             path = (place if holds_files else place.parent) / path
         return path if path.is_dir() else existing(path, "data.files")
 
-    line_parallel = [names.source, names.tags, *names.quality, *names.systems]
+    line_parallel = [names.source, names.tags, *names.quality, *names.scores, *names.systems]
     if not place.is_dir():
         main = existing(place, f"data.{split}")
     elif names.hypotheses is not None:
@@ -85,6 +85,7 @@ def _input(config: DataConfig, split: str, place: Path, alone: bool) -> tuple[Pa
         references=[find(name) for name in names.references],
         tags=None if names.tags is None else find(names.tags),
         quality={measure: find(name) for measure, name in named_files(names.quality).items()},
+        scores={score: find(name) for score, name in named_files(names.scores).items()},
         systems=[find(name) for name in names.systems],
         list_size=config.list_size,
         columns=config.columns,

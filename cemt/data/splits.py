@@ -3,37 +3,42 @@
 import logging
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import tee
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from cemt.corpus.records import Segment, source_key
 from cemt.data import bio_mqm, critical_errors, extra, mlqe_pe, mqm_news21, mqm_ted, own_files, wmt22, wmt23, wmt24_esa
-from cemt.data.config import DataConfig, FilesConfig
+from cemt.data.config import DataConfig
 from cemt.data.folds import check_folds, folded
 from cemt.data.in_memory import Given, InMemory
 from cemt.data.pooling import Pool, is_pooled
 from cemt.data.shares import place
 from cemt.errors import InputError
-
-__all__ = ["SAMPLE", "DataConfig", "FilesConfig", "input_files", "iter_splits"]
+from cemt.formats.options import Options, named_files
+from cemt.formats.scores import with_scores
 
 logger = logging.getLogger(__name__)
 
 SAMPLE = Path(__file__).with_name("sample")
 
-# Each data set: its module, with files(config) and splits(config), and the settings that only it may have
-_DATA_SETS: dict[str, tuple[ModuleType, tuple[str, ...]]] = {
-    "sample": (own_files, ()),
-    "files": (own_files, ("train", "dev", "test", "files", "format", "list_size", "columns")),
-    "mlqe_pe": (mlqe_pe, ("pair", "root", "url")),
-    "wmt22": (wmt22, ("pair", "root", "url")),
-    "mqm_ted": (mqm_ted, ("pair", "root", "url")),
-    "critical_errors": (critical_errors, ("pair", "root", "url")),
-    "bio_mqm": (bio_mqm, ("pair", "root", "url")),
-    "mqm_news21": (mqm_news21, ("pair", "root", "url")),
-    "wmt23": (wmt23, ("pair", "root", "url")),
-    "wmt24_esa": (wmt24_esa, ("pair", "root", "url")),
+# Each data set's module has files(config) and splits(config)
+_PUBLIC: dict[str, ModuleType] = {
+    "mlqe_pe": mlqe_pe,
+    "critical_errors": critical_errors,
+    "mqm_ted": mqm_ted,
+    "mqm_news21": mqm_news21,
+    "bio_mqm": bio_mqm,
+    "wmt22": wmt22,
+    "wmt23": wmt23,
+    "wmt24_esa": wmt24_esa,
+}
+NAMED = ("sample", *_PUBLIC)
+_SETTINGS = {  # that only these data sets may have
+    ("files",): ("train", "dev", "test", "files", "format", "list_size", "columns"),
+    tuple(_PUBLIC): ("pair", "root", "url"),
+    NAMED: ("scores",),
 }
 _HALVED = ("wmt23", "wmt24_esa")  # these have dev and test alone, so training splits their dev half again
 
@@ -41,7 +46,7 @@ _HALVED = ("wmt23", "wmt24_esa")  # these have dev and test alone, so training s
 def input_files(config: DataConfig, records: Given | None = None) -> list[Path]:
     """Every file whose content decides what `iter_splits` yields, downloaded first if need be."""
     data_set, config = _resolve(config, records)
-    return [*data_set.files(config), *extra.files(config)]
+    return [*data_set.files(config), *_score_files(config).values(), *extra.files(config)]
 
 
 def iter_splits(config: DataConfig, records: Given | None = None) -> Iterator[tuple[str, Segment]]:
@@ -52,7 +57,7 @@ def iter_splits(config: DataConfig, records: Given | None = None) -> Iterator[tu
     data_set, config = _resolve(config, records)
     dev_share = _dev_share(config)
     sources = set()
-    for split, segment in data_set.splits(config):
+    for split, segment in _with_scores(data_set.splits(config), config):
         if split == "dev" and config.name in _HALVED:
             split = "train"
         if split == "train" and (dev_share or config.holdout):
@@ -76,6 +81,17 @@ def iter_splits(config: DataConfig, records: Given | None = None) -> Iterator[tu
         logger.info(f"extra text: {kept:,} segments kept; {dropped:,} dropped that repeat a source of the data")
 
 
+def _score_files(config: DataConfig) -> dict[str, Path]:
+    return {name: own_files.existing(path, "data.scores") for name, path in named_files(config.scores).items()}
+
+
+def _with_scores(found: Iterator[tuple[str, Segment]], config: DataConfig) -> Iterator[tuple[str, Segment]]:
+    splits, segments = tee(found)
+    options = Options(encoding=config.encoding, scores=_score_files(config))
+    for segment in with_scores((segment for _, segment in segments), f"data={config.name}", options):
+        yield next(splits)[0], segment
+
+
 def _has_test(config: DataConfig) -> bool:
     return config.name not in ("files", "critical_errors") or config.test is not None
 
@@ -93,13 +109,16 @@ def _resolve(config: DataConfig, records: Given | None) -> tuple[Any, DataConfig
             raise InputError("records in memory take the place of all the data: give train=, and no data set or files")
         places: dict[str, Any] = dict.fromkeys(records, "in memory")
         config = replace(config, name="files", **places)
-    if config.name not in _DATA_SETS:
-        raise InputError(f"unknown data set {config.name!r}; choose from {', '.join(_DATA_SETS)}")
-    data_set, own = _DATA_SETS[config.name]
-    for name, (_, keys) in _DATA_SETS.items():
+    if config.name not in ("files", *NAMED):
+        raise InputError(f"unknown data set {config.name!r}; choose from files, {', '.join(NAMED)}")
+    data_set = _PUBLIC.get(config.name, own_files)
+    for names, keys in _SETTINGS.items():
         for key in keys:
-            if key not in own and getattr(config, key) != getattr(DataConfig(), key):
-                raise InputError(f"data.{key} is a setting of data={name}, but this run has data={config.name}")
+            if config.name not in names and getattr(config, key) != getattr(DataConfig(), key):
+                instead = "; use data.files.scores" if key == "scores" else ""
+                raise InputError(
+                    f"data.{key} is a setting of data={names[0]}, but this run has data={config.name}{instead}"
+                )
     check_folds(config)
     if not 0 < config.dev_share < 1:
         raise InputError(f"data.dev_share must lie between 0 and 1, not {config.dev_share}")

@@ -12,7 +12,7 @@ from cemt.data.repository import languages, locate, locate_all
 from cemt.data.shares import half
 from cemt.errors import InputError
 from cemt.formats.lines import read_lines
-from cemt.formats.mt_metrics_eval import read_blocks
+from cemt.formats.mt_metrics_eval import parse_blocks
 from cemt.formats.parallel import in_step, parse_score
 
 PAIRS = ("en-de", "zh-en")
@@ -44,7 +44,7 @@ def splits(config: DataConfig) -> Iterator[tuple[str, Segment]]:
     (source_file, document_file, reference_file), (mqm_file,), rating_files, score_files, outputs = _files(config)
     lines = list(in_step([(str(p), read_lines(p)) for p in (source_file, document_file, reference_file, *outputs)]))
     systems = [path.stem for path in outputs]
-    blocks = {path: read_blocks(path) for path in (mqm_file, *rating_files, *score_files)}
+    blocks = {path: parse_blocks(read_lines(path), str(path)) for path in (mqm_file, *rating_files, *score_files)}
     for path, block in blocks.items():
         if short := [system for system in systems if len(block.get(system, ())) != len(lines)]:
             raise InputError(f"{path}: {len(block.get(short[0], ()))} lines for {short[0]}, but {len(lines)} sources")

@@ -67,7 +67,7 @@ def report_skipped(paths: Paths, files: Sequence[Input]) -> None:
         taken = {Path(file.path).resolve() for file in files}
         if names := [file.name for file in _visible(Path(folder).expanduser()) if file.resolve() not in taken]:
             more = f" and {len(names) - 3:,} more" if names[3:] else ""
-            logger.info(f"{folder}: not read: {', '.join(names[:3])}{more}")
+            logger.info(f"{folder}: not read: {', '.join(names[:3])}{more}", extra={"left_out": True})
 
 
 def _within(folder: Path, wanted: Callable[[Path], bool]) -> list[Path]:

@@ -38,12 +38,12 @@ def _is_blank(item: object) -> bool:
 def attach(
     segments: Iterator[Segment], name: str, options: Options, sources: Iterable[str] | None = None
 ) -> Iterator[Segment]:
-    """Add line i of each side file to segment i. They replace what the segment itself has.
+    """Add line i of the source, references and tags to segment i. They replace what the segment itself has.
 
     `sources` stand for the lines of `options.source`, where the caller has read that file already.
     """
     streams: list[tuple[str, Iterable[str]]] = [
-        (name_of(path), read_lines(path, options.encoding)) for path in options.side_files
+        (name_of(path), read_lines(path, options.encoding)) for path in options.text_files
     ]
     if sources is not None and options.source is not None:
         streams[0] = (name_of(options.source), sources)
@@ -58,16 +58,12 @@ def attach(
             hypothesis = _only_hypothesis(segment)
             hypothesis.words = hypothesis.words or split_spaces(hypothesis.text)
             hypothesis.tags = tags(next(lines), len(hypothesis.words), number)
-        for measure, path in options.quality.items():
-            hypothesis = _only_hypothesis(segment)
-            value = parse_score(next(lines), f"{name_of(path)}, line {number}")
-            hypothesis.quality = {**(hypothesis.quality or {}), measure: value}
         yield segment
 
 
 def _only_hypothesis(segment: Segment) -> Hypothesis:
     if len(segment.hypotheses) != 1:
-        raise fault(segment, f"tag and score files label one translation a segment, not {len(segment.hypotheses)}")
+        raise fault(segment, f"a file of tags labels one translation a segment, not {len(segment.hypotheses)}")
     return segment.hypotheses[0]
 
 

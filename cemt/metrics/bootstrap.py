@@ -3,8 +3,8 @@
 Rows are summed by source once. A resample is then a weighted sum of those sums, and all resamples one matrix product.
 """
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,12 +34,26 @@ class Bootstrap:
         self._blocks = min(sources, _MAX_BLOCKS)
         self._block = (rng.permutation(sources) % self._blocks)[source]
         draws = rng.integers(self._blocks, size=(resamples, self._blocks), dtype=np.int32)
-        self._weights = np.array([np.bincount(drawn, minlength=self._blocks) for drawn in draws], dtype=np.float64)
+        counts = [np.bincount(drawn, minlength=self._blocks) for drawn in draws]
+        self._weights = np.array(counts, dtype=np.float64).reshape(draws.shape)
         self._sizes = self._weights @ np.bincount(self._block)
+
+    def row_weights(self) -> Iterator[np.ndarray]:
+        """How often each row counts, [n]: once each at first, and then as in each resample."""
+        yield np.ones(len(self._block))
+        for weights in self._weights:
+            yield weights[self._block]
 
     def means(self, values: np.ndarray) -> np.ndarray:
         """[n] -> [resamples]."""
         return self._weights @ np.bincount(self._block, values) / self._sizes
+
+    def group_means(self, values: np.ndarray, group: np.ndarray, groups: int, rows: Any = slice(None)) -> np.ndarray:
+        """The mean in each group, of the values of these rows: [1 + resamples, groups], with the observed first."""
+        cell, weights = self._block[rows] * groups + group, np.vstack([np.ones(self._blocks), self._weights])
+        sums, sizes = (np.bincount(cell, each, self._blocks * groups).reshape(-1, groups) for each in (values, None))
+        with np.errstate(invalid="ignore"):
+            return (weights @ sums) / (weights @ sizes)
 
     def histograms(self, cell: np.ndarray, cells: int) -> np.ndarray:
         """How many rows fall in each cell: [n] -> [resamples, cells]."""

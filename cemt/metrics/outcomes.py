@@ -40,6 +40,7 @@ class Outcomes:
     dataset: np.ndarray | None = None  # where several are pooled: the row's place in `dataset_names`, or -1
     dataset_names: Sequence[str] = ()
     spans: np.ndarray | None = None  # [n, 3]: each translation's SpanCounts, in one of its rows, and 0 in the others
+    raw: bool = False  # `score` is a feature on its own scale, which says more of `value` than its probability does
 
     def __post_init__(self) -> None:
         for name, given in self._columns().items():
@@ -83,7 +84,11 @@ def save_outcomes(path: StrPath, outcomes: Mapping[str, Outcomes]) -> None:
         for key, rows in outcomes.items()
         for name, column in (
             rows._columns()
-            | {"higher_is_better": rows.higher_is_better, "dataset_names": np.array(rows.dataset_names, str)}
+            | {
+                "higher_is_better": rows.higher_is_better,
+                "raw": rows.raw,
+                "dataset_names": np.array(rows.dataset_names, str),
+            }
         ).items()
     }
     with output(path) as file:
@@ -106,4 +111,5 @@ def _read(arrays: Mapping[str, np.ndarray], key: str) -> Outcomes:
         name: arrays[f"{key}:{name}"] if name in required else arrays.get(f"{key}:{name}") for name in _COLUMNS
     }
     names = [str(name) for name in arrays.get(f"{key}:dataset_names", ())]
-    return Outcomes(**columns, higher_is_better=bool(arrays[f"{key}:higher_is_better"]), dataset_names=names)
+    higher_is_better, raw = bool(arrays[f"{key}:higher_is_better"]), bool(arrays.get(f"{key}:raw", False))
+    return Outcomes(**columns, higher_is_better=higher_is_better, dataset_names=names, raw=raw)

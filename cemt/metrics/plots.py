@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -73,15 +74,42 @@ def risk_coverage_figure(outcomes: Outcomes, inches: float = _INCHES) -> Figure:
     return figure
 
 
+def review_figure(rankings: Mapping[str, Ranking], precision: float, review: float) -> Figure:
+    """Side by side: the precision of what skips review, and the errors that review finds."""
+    figure = Figure(figsize=(11.5, _INCHES), layout="constrained")
+    skipping, finding = figure.subplots(1, 2)
+    _frame(skipping, "What can skip review", "share that skips review", "share of those that is kept")
+    _frame(finding, "What review finds", "share reviewed, lowest score first", "share of the serious errors found")
+    shares, kept = np.linspace(0, 1, 501), 0.0
+    for (name, ranking), colour, dashes in zip(rankings.items(), cycle(_COLOURS), cycle(_DASHES)):
+        style: dict[str, Any] = {"color": colour, "linestyle": dashes, "linewidth": 1.6}
+        coverage, risk = ranking.risk_coverage()
+        skipping.plot(*_thin(coverage, 1 - risk), marker="." if len(risk) < 20 else "", **style)
+        finding.plot(shares, ranking.errors_found(shares), label=name.replace("$", r"\$"), **style)
+        kept = 1 - risk[-1]
+    skipping.axhline(kept, color=_GUIDE, linewidth=0.8)
+    skipping.axhline(precision, color=_GUIDE, linewidth=0.8, linestyle=":")
+    skipping.set_ylim(max(0, min(kept, precision) - 0.05), 1.002)
+    finding.plot([0, 1], [0, 1], color=_GUIDE, linewidth=0.8, label="chance")
+    labels = [str(line.get_label()) for line in finding.lines]
+    figure.legend(finding.lines, labels, loc="outside right center", frameon=False, fontsize=9)
+    finding.axvline(review, color=_GUIDE, linewidth=0.8, linestyle=":")
+    return figure
+
+
 def _unit_square(title: str, x: str, y: str, inches: float) -> tuple[Figure, Axes]:
     """The margins are fixed, as a layout engine is slow and a sweep draws hundreds of figures."""
     figure = Figure(figsize=(inches, inches))
     figure.subplots_adjust(left=0.62 / inches, right=1 - 0.16 / inches, bottom=0.52 / inches, top=1 - 0.32 / inches)
-    axes = figure.add_subplot(xlim=(0, 1), ylim=(0, 1), xlabel=x, ylabel=y, axisbelow=True)
+    return figure, _frame(figure.add_subplot(), title, x, y)
+
+
+def _frame(axes: Axes, title: str, x: str, y: str) -> Axes:
+    axes.set(xlim=(0, 1), ylim=(0, 1), xlabel=x, ylabel=y, axisbelow=True)
     axes.set_title(title, loc="left", fontweight="bold", fontsize=11, y=1)
     axes.grid(color="#eceef2")
     axes.spines[["top", "right"]].set_visible(False)
-    return figure, axes
+    return axes
 
 
 def _thin(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

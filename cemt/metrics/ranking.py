@@ -70,6 +70,16 @@ class Ranking:
         accepted = (self.a + self.c)[1:]
         return accepted / (self.a[-1] + self.c[-1]), self.c[1:] / accepted
 
+    def coverage(self, precision: float) -> float:
+        """The largest share that a threshold accepts with at least this precision."""
+        accepted = self.a + self.c
+        return float(accepted[self.a >= (precision - 1e-12) * accepted].max() / accepted[-1])
+
+    def errors_found(self, reviewed: ArrayLike) -> np.ndarray:
+        """The share of the incorrect examples among each share of the lowest scores. Ties are reviewed at random."""
+        rejected = (self.b + self.d)[::-1]
+        return np.interp(np.asarray(reviewed, float), rejected / rejected[-1], self.d[::-1] / self.c[-1])
+
     def cer_threshold(self) -> float:
         """The threshold with the fewest errors."""
         return self._threshold(int(np.argmin(self.b + self.c)))

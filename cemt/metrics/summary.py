@@ -1,20 +1,20 @@
 """Every metric of one split and level, as metrics.json holds it."""
 
 from collections.abc import Iterable, Mapping
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from cemt.errors import InputError
-from cemt.metrics.bootstrap import Bootstrap, interval, number_sources, paired_bootstrap
+from cemt.metrics import weighted
+from cemt.metrics.bootstrap import Bootstrap, interval, number_sources
 from cemt.metrics.counts import Counts
-from cemt.metrics.outcomes import HOPELESS, Outcomes, load_outcomes, save_outcomes
+from cemt.metrics.outcomes import HOPELESS, Outcomes
 from cemt.metrics.probability import brier, calibration_error, nce, nce_of_means, nll
 from cemt.metrics.ranking import Ranking
 from cemt.metrics.regression import mae, pearson, pearson_of_means, rmse, spearman
 from cemt.metrics.spans import SpanCounts
-
-__all__ = ["Outcomes", "load_outcomes", "paired_bootstrap", "save_outcomes", "summarize", "tune_thresholds"]
 
 # The attributes of Counts that are reported, under the threshold they are taken at.
 _AT_THRESHOLD = {
@@ -22,6 +22,8 @@ _AT_THRESHOLD = {
     "mcc": ("mcc", "f1_ok", "f1_bad", "f1_mult"),
 }
 _OF_SPANS = ("span_precision", "span_recall", "span_f1")
+OF_VALUES = ("pearson", "spearman", "mae", "rmse")
+_WITH_INTERVAL = (*_AT_THRESHOLD["cer"], *_AT_THRESHOLD["mcc"], "iroc", "nce", "pearson", *_OF_SPANS)
 
 
 def tune_thresholds(dev: Outcomes) -> dict[str, float]:
@@ -41,8 +43,12 @@ def summarize(
         figures: dict[str, Any] = _classification(rows, thresholds) | _regression(rows) | _spans(rows)
         intervals = {}
         if resamples and figures["sources"] > 1:
-            resampled = _resample(rows, thresholds, figures, Bootstrap(rows.group, resamples, seed))
-            intervals = {key: interval(values) for key, values in resampled.items() if figures[key] is not None}
+            bootstrap = Bootstrap(rows.group, resamples, seed)
+            resampled = _at_thresholds(rows, thresholds, bootstrap)
+            for key in _WITH_INTERVAL:
+                if figures.get(key) is not None:
+                    values = resampled.get(key) or _resample(key, figures[key], rows, bootstrap)
+                    intervals[key] = interval(values)
         intervals = {key: bounds for key, bounds in intervals.items() if bounds}
         return figures | {"undefined": _why_undefined(rows), "intervals": intervals, "top1": None}
 
@@ -92,7 +98,7 @@ def _prediction(rows: Outcomes) -> np.ndarray:
     """What should rise with the metric's value."""
     if rows.estimate is not None:
         return rows.estimate
-    confidence = _on_scale(rows.score) if rows.probability is None else rows.probability
+    confidence = _on_scale(rows.score) if rows.probability is None or rows.raw else rows.probability
     return confidence if rows.higher_is_better else -confidence
 
 
@@ -102,27 +108,50 @@ def _on_scale(score: np.ndarray) -> np.ndarray:
     return np.maximum(score, others.min()) if len(others) else score
 
 
-def _resample(
-    rows: Outcomes, thresholds: Mapping[str, float], figures: Mapping[str, Any], bootstrap: Bootstrap
-) -> dict[str, Iterable[float | None]]:
-    """Each metric's value in each resample."""
-    values: dict[str, Iterable[float | None]] = {}
+def resample(metric: str, rows: Outcomes, thresholds: Mapping[str, float] | None, bootstrap: Bootstrap) -> np.ndarray:
+    """One metric's value on the rows, followed by that in each resample. It is NaN where it is undefined."""
+    at_threshold = any(metric in keys for keys in _AT_THRESHOLD.values())
+    if at_threshold and not thresholds:
+        raise InputError(f"{metric} is measured at a threshold, and none is given")
+    if (observed := _measure(metric, rows, thresholds)) is None:
+        raise InputError(f"{metric} is undefined for one of the runs")
+    if thresholds and at_threshold:
+        return np.array([observed, *_at_thresholds(rows, thresholds, bootstrap)[metric]], float)
+    return np.array([observed, *_resample(metric, observed, rows, bootstrap)], float)
+
+
+def _measure(metric: str, rows: Outcomes, thresholds: Mapping[str, float] | None = None) -> float | None:
+    if metric in OF_VALUES:
+        return _regression(rows).get(metric)
+    return (_classification(rows, thresholds or dict.fromkeys(_AT_THRESHOLD, 0.0)) | _spans(rows)).get(metric)
+
+
+def _at_thresholds(rows: Outcomes, thresholds: Mapping[str, float], bootstrap: Bootstrap) -> dict[str, list[Any]]:
+    """Each metric of decisions in each resample."""
+    values = {}
     for threshold, keys in _AT_THRESHOLD.items():
         tables = [Counts(*row) for row in bootstrap.counts(rows.correct, rows.score >= thresholds[threshold]).tolist()]
         values |= {key: [getattr(table, key) for table in tables] for key in keys}
-    if figures["iroc"] is not None:
-        values["iroc"] = bootstrap.irocs(rows.correct, rows.score, figures["iroc"])
-    if rows.probability is not None:
-        losses = nll(rows.correct, rows.probability)
-        values["nce"] = map(nce_of_means, bootstrap.means(rows.correct), bootstrap.means(losses))
-    if rows.value is not None and figures["pearson"] is not None:
+    return values
+
+
+def _resample(metric: str, observed: float, rows: Outcomes, bootstrap: Bootstrap) -> Iterable[float | None]:
+    """Another metric in each resample. The usual ones have a shortcut, and the rest are measured in full."""
+    if metric == "iroc":
+        return bootstrap.irocs(rows.correct, rows.score, observed)
+    if metric == "nce" and rows.probability is not None:
+        return map(nce_of_means, bootstrap.means(rows.correct), bootstrap.means(nll(rows.correct, rows.probability)))
+    if metric == "pearson" and rows.value is not None:
         x, y = ((column - column.mean()) / column.std() for column in (rows.value, _prediction(rows)))
         moments = (bootstrap.means(u * v) for u, v in [(x, 1), (y, 1), (x, x), (y, y), (x, y)])
-        values["pearson"] = map(pearson_of_means, *moments)
-    if rows.spans is not None:
-        counts = list(map(SpanCounts, *map(bootstrap.means, rows.spans.T)))
-        values |= {key: [getattr(each, key) for each in counts] for key in _OF_SPANS}
-    return values
+        return map(pearson_of_means, *moments)
+    if metric == "spearman" and rows.value is not None:
+        ranks = weighted.Ranks(rows.value), weighted.Ranks(_prediction(rows))
+        return [weighted.spearman(*ranks, weights) for weights in bootstrap.row_weights()][1:]
+    if metric in _OF_SPANS and rows.spans is not None:
+        return [getattr(counts, metric) for counts in map(SpanCounts, *map(bootstrap.means, rows.spans.T))]
+    repeats = (weights.astype(int) for weights in islice(bootstrap.row_weights(), 1, None))
+    return (_measure(metric, rows.select(np.repeat(np.arange(len(rows)), each))) for each in repeats)
 
 
 def _why_undefined(rows: Outcomes) -> str | None:

@@ -16,5 +16,6 @@ files:
   references: []
   tags: null
   quality: []      # NAME:FILE
+  scores: []       # outside scores, such as comet:comet.txt
 
 extra: []          # more text for Model 1 and the language model: TSV, CSV, TMX, XLIFF or plain text

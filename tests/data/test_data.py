@@ -8,7 +8,8 @@ import pytest
 from omegaconf import OmegaConf
 
 from cemt.corpus.records import source_key
-from cemt.data.splits import DataConfig, FilesConfig, input_files, iter_splits
+from cemt.data.config import DataConfig, FilesConfig
+from cemt.data.splits import input_files, iter_splits
 from cemt.errors import InputError
 
 

@@ -4,7 +4,8 @@ from collections import Counter
 import pytest
 
 from cemt.corpus.records import source_key
-from cemt.data.splits import DataConfig, iter_splits
+from cemt.data.config import DataConfig
+from cemt.data.splits import iter_splits
 from cemt.errors import InputError
 
 SIZES = {"train": 900, "dev": 100, "test": 50}

@@ -12,7 +12,8 @@ import pytest
 
 from cemt.corpus.tokens import starts
 from cemt.data import download, wmt22
-from cemt.data.splits import DataConfig, input_files, iter_splits
+from cemt.data.config import DataConfig
+from cemt.data.splits import input_files, iter_splits
 from cemt.errors import InputError
 
 ASSESSED = {

@@ -66,6 +66,6 @@ def test_a_bad_score_names_its_line(write, value):
         list(read(write("mt", "a\nb\n"), "text", quality={"hter": write("hter", f"0\n{value}\n")}))
 
 
-def test_labels_need_one_translation_a_segment(write):
-    with pytest.raises(InputError, match="one translation a segment, not 2"):
+def test_a_list_needs_a_score_for_each_translation(write):
+    with pytest.raises(InputError, match="a has 2 translations, but .*da has 1 lines"):
         list(read(write("a", "a\n"), "text", systems=[write("b", "b\n")], quality={"da": write("da", "1\n")}))

@@ -22,7 +22,7 @@ def call(name, first, second):
 
 
 @pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize("name", metrics.__all__)
+@pytest.mark.parametrize("name", [name for name in metrics.__all__ if not name.startswith("span_")])
 def test_every_form_gives_the_same(name, form):
     expected = pytest.approx(call(name, CORRECT, P), abs=1e-6)
     assert call(name, CORRECT, FORMS[form](P)) == expected
@@ -30,7 +30,7 @@ def test_every_form_gives_the_same(name, form):
 
 
 @pytest.mark.parametrize("wrong", [P[1:], np.column_stack([P, 1 - P]), np.where(CORRECT, np.nan, P), ["a"] * 50])
-@pytest.mark.parametrize("name", metrics.__all__)
+@pytest.mark.parametrize("name", [name for name in metrics.__all__ if not name.startswith("span_")])
 def test_another_shape_or_no_numbers_is_refused(name, wrong):
     with pytest.raises(InputError):
         call(name, CORRECT, wrong)

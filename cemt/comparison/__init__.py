@@ -1,0 +1,1 @@
+"""Models, outside scores and baselines, compared with human scores on one test set."""
