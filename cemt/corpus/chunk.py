@@ -99,7 +99,9 @@ def rows_of(level: str, layout: Mapping[str, np.ndarray]) -> Rows:
 
 def _blind(segment: Segment) -> Segment:
     hypotheses = [
-        replace(h, tags=None, source_tags=None, quality=None) if h.tags or h.source_tags or h.quality else h
+        replace(h, tags=None, source_tags=None, quality=None, errors=None)
+        if h.tags or h.source_tags or h.quality or h.errors is not None
+        else h
         for h in segment.hypotheses
     ]
     copy = replace(segment, references=[], reference_words=None, hypotheses=hypotheses)

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from cemt.corpus.findings import Side
+
 
 @dataclass(frozen=True)
 class Level:
@@ -13,6 +15,10 @@ class Level:
     output: str | None = None  # the field of a scored hypothesis that lists its rows
     of_source: bool = False  # its rows are words of the source, not of the translation
     categorical: bool = False  # its rows have ids, too: the word itself, and categorical features
+
+    @property
+    def side(self) -> Side:
+        return "source" if self.of_source else "translation"
 
 
 LEVELS = {

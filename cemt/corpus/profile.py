@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection
 
 import msgspec
 
+from cemt.corpus.languages import pair_name
 from cemt.corpus.records import Hypothesis, Segment, fault
 from cemt.errors import InputError
 
@@ -42,12 +43,10 @@ def dataset_of(segment: Segment, datasets: Datasets, default: str | None = None)
         return list(datasets).index(name)
     if name is not None or not segment.languages:
         return -1
-    matches = [n for n, pair in enumerate(datasets.values()) if pair and _primary(pair) == _primary(segment.languages)]
+    matches = [
+        n for n, pair in enumerate(datasets.values()) if pair and pair_name(pair) == pair_name(segment.languages)
+    ]
     return matches[0] if len(matches) == 1 else -1
-
-
-def _primary(languages: tuple[str, str]) -> list[str]:
-    return [tag.lower().replace("_", "-").partition("-")[0] for tag in languages]
 
 
 class Profile(msgspec.Struct):

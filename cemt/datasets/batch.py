@@ -15,8 +15,8 @@ from cemt.datasets.texts import Texts
 
 # The level whose rows a field has; every other field has one row a hypothesis
 _LEVEL_OF = {
-    **dict.fromkeys(("word", "words", "categories", "word_correct"), "word"),
-    **dict.fromkeys(("source_word", "source_word_correct"), "source_word"),
+    **dict.fromkeys(("word", "words", "categories", "word_correct", "word_major"), "word"),
+    **dict.fromkeys(("source_word", "source_word_correct", "source_word_major"), "source_word"),
 }
 
 
@@ -44,6 +44,8 @@ class Batch:
         source_word: [S, source word features]; None in a run without that level.
         source_lengths: [H], the words in each hypothesis's source.
         source_word_correct: [S], 0 or 1.
+        word_major: [W], 1 in a major error, 0 in a minor one, and NaN for any other word.
+        source_word_major: [S], the same.
         texts: for a model that sets `reads_text` or `reads_pieces`: the strings, and what encoders make of them.
     """
 
@@ -63,6 +65,8 @@ class Batch:
     source_lengths: Tensor | None = None
     source_word_correct: Tensor | None = None
     texts: Texts | None = None
+    word_major: Tensor | None = None
+    source_word_major: Tensor | None = None
 
     def __len__(self) -> int:
         return len(self.lengths)

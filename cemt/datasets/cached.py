@@ -10,6 +10,7 @@ from torch import Tensor
 
 from cemt.compiling import compiled
 from cemt.corpus.chunk import rows_of
+from cemt.corpus.levels import LEVELS
 from cemt.corpus.rows import Rows
 from cemt.datasets.batch import Batch, assemble
 from cemt.datasets.plan import Block, Plan
@@ -17,6 +18,7 @@ from cemt.datasets.spool import Records
 from cemt.datasets.texts import Texts
 from cemt.features.feature import Feature
 from cemt.labels.base import Labels
+from cemt.labels.word import MAJOR, MINOR
 from cemt.resources.encoder import Encoder
 
 _TILE = 64  # rows that are transposed together
@@ -73,6 +75,8 @@ class CachedShard:
             if level in ("sentence", *levels):
                 values = self.array(level)
                 found[f"{level}_correct"] = np.where(np.isnan(values), np.float32("nan"), labels.is_correct(values))
+                if LEVELS[level].lengths and labels.measure == "given":
+                    found[f"{level}_major"] = np.where(values <= MINOR, values == MAJOR, np.nan)
         if "sentence" in self._reader.labels:
             slope, offset = self._reader.scale
             found["sentence_value"] = (self.array("sentence") - offset) / slope

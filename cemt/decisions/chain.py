@@ -11,11 +11,12 @@ from typing import NamedTuple
 from cemt.checks import Checker
 from cemt.corpus.findings import Finding, Span
 from cemt.corpus.records import Segment
-from cemt.decisions.doubts import doubtful_spans
 from cemt.estimator.cut import Cut
 from cemt.estimator.drift import Watch
 from cemt.estimator.estimator import Estimator
-from cemt.estimator.results import DIGITS, ScoredHypothesis
+from cemt.estimator.results import ScoredHypothesis
+from cemt.estimator.spans import doubtful_spans
+from cemt.estimator.words import DIGITS
 from cemt.features.judges import scorers_among
 from cemt.judge.judge import Judge
 from cemt.judge.prompt import Question, with_context

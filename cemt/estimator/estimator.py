@@ -31,6 +31,7 @@ from cemt.estimator.pairs import pair_of
 from cemt.estimator.results import Result, ScoredHypothesis, by_confidence, results
 from cemt.estimator.scored import Scored
 from cemt.estimator.sources import KnownSources
+from cemt.estimator.spans import span_counts
 from cemt.estimator.tuning import level_metrics
 from cemt.features.catalogue import catalogue
 from cemt.features.feature import Context, Feature
@@ -185,7 +186,8 @@ class Estimator:
     def results(self, scored: Scored) -> Iterator[Result]:
         """One for each segment of a chunk from `run`."""
         layout, outputs = self.layout(scored.chunk) | scored.doubts(), scored.outputs.items()
-        return results(scored, {level: self.manifest.interpret(level, raw, layout) for level, raw in outputs})
+        interpreted = {level: self.manifest.interpret(level, raw, layout) for level, raw in outputs}
+        return results(scored, interpreted, self.manifest.levels)
 
     def _explain(self, hypotheses: list[ScoredHypothesis], scored: Scored, rows: np.ndarray) -> None:
         """`rows` says where the hypotheses stand in the chunk."""
@@ -212,7 +214,8 @@ class Estimator:
             layout = self.layout(scored.chunk) | scored.doubts()
             for level, found in parts.items():
                 labels = self.labels(level, scored.chunk, scored.segments)
-                found.append(self.manifest.outcomes(level, scored.outputs[level], layout, labels))
+                spans = span_counts(self.manifest, level, scored.chunk, scored.segments, scored.outputs[level], layout)
+                found.append(self.manifest.outcomes(level, scored.outputs[level], layout, labels, spans))
         if not all(parts.values()):
             raise InputError("the input has no segments")
         return {level: Outcomes.join(found) for level, found in parts.items()}

@@ -15,8 +15,9 @@ from cemt.corpus.rows import Rows
 from cemt.datasets.batch import Batch
 from cemt.detector.detector import GARBAGE, confidence_left
 from cemt.estimator.manifest import TrainedLevel
-from cemt.estimator.results import Reason, ScoredHypothesis
+from cemt.estimator.results import ScoredHypothesis
 from cemt.estimator.scored import OVER_LIMIT
+from cemt.estimator.words import Reason
 from cemt.features.feature import Feature
 from cemt.models.model import Model
 from cemt.models.predictor import Predictor

@@ -18,7 +18,7 @@ from cemt import __version__
 from cemt.errors import InputError
 from cemt.estimator.cut import Cut
 from cemt.estimator.manifest import FORMAT, Manifest
-from cemt.estimator.migration import manifest_from_1, resources_from_1
+from cemt.estimator.migration import migrated, resources_from_1
 from cemt.files import StrPath, staged
 
 logger = logging.getLogger(__name__)
@@ -137,7 +137,7 @@ def read_manifest(folder: Path) -> tuple[Manifest, dict[str, str]]:
                 f"{folder} has format {stored['format']}, from cemt {stored.get('cemt')}; cemt {__version__} reads"
                 f" up to format {FORMAT}, so upgrade it"
             )
-        manifest = msgspec.convert(manifest_from_1(stored) if stored.get("format") == 1 else stored, Manifest)
+        manifest = msgspec.convert(migrated(stored), Manifest)
         checksums = msgspec.convert(stored.get("checksums"), dict[str, str])
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise InputError(f"{folder / MANIFEST} is truncated or damaged: {error}") from None

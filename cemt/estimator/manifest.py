@@ -21,7 +21,7 @@ from cemt.metrics.outcomes import HOPELESS, Outcomes
 from cemt.models.calibration import Calibration
 from cemt.models.task import Task
 
-FORMAT = 2
+FORMAT = 3
 
 
 class Importance(msgspec.Struct, frozen=True):
@@ -38,7 +38,7 @@ class Tuning(msgspec.Struct):
     probabilistic: bool = False  # the outputs are log-odds
     calibration: Calibration | None = None
     estimate: tuple[float, float] | None = None  # regression: the measure is this slope and offset of the output
-    thresholds: dict[str, float] = {}  # on the output, tuned on dev
+    thresholds: dict[str, float] = {}  # on the output, from dev: "cer", "mcc", and for words "mark" and "major"
 
     @property
     def has_confidence(self) -> bool:
@@ -49,6 +49,13 @@ class Tuning(msgspec.Struct):
         if self.calibration:
             return self.calibration(outputs)
         return np.exp(-np.logaddexp(0, -outputs)) if self.probabilistic else None
+
+    def shown_threshold(self, name: str) -> float | None:
+        """One of `thresholds` on the scale that results show: a confidence, if the model has those."""
+        if name not in self.thresholds:
+            return None
+        confidence = self.confidence(np.array([self.thresholds[name]]))
+        return self.thresholds[name] if confidence is None else float(confidence[0])
 
     def lowered(self, outputs: np.ndarray, margins: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
         """The scores and confidences of translations that the detector rejects by these margins."""
@@ -159,7 +166,12 @@ class Manifest(msgspec.Struct):
         return {"score": score, "probability": probability, "estimate": estimate}
 
     def outcomes(
-        self, level: str, outputs: np.ndarray, layout: Mapping[str, np.ndarray], values: np.ndarray
+        self,
+        level: str,
+        outputs: np.ndarray,
+        layout: Mapping[str, np.ndarray],
+        values: np.ndarray,
+        spans: np.ndarray | None = None,
     ) -> Outcomes:
         """Of the rows that have a label. `layout` is a chunk's, and `values` are the level's measure."""
         rows, labels, unlabelled = rows_of(level, layout), self.labels(level), np.isnan(values)
@@ -167,9 +179,10 @@ class Manifest(msgspec.Struct):
             correct=labels.is_correct(values),
             group=rows.spread(layout["source"]),
             top1=rows.spread(layout["rank"] == 0) if layout["ranked"].all() else None,
-            value=None if labels.dtype is bool else np.nan_to_num(values),
+            value=None if LEVELS[level].lengths else np.nan_to_num(values),
             higher_is_better=labels.sign > 0,
             dataset=rows.spread(layout["dataset"]) if self.datasets else None,
+            spans=spans,
             dataset_names=list(self.datasets),
             **self.interpret(level, outputs, layout),
         )

@@ -33,6 +33,8 @@ def tune(level: TrainedLevel, outcomes: Outcomes, calibrate: bool = True) -> Non
             level.datasets[name] = Tuning(level.probabilistic, level.calibration, level.estimate)
             _tune(level.datasets[name], part, calibrate)
     _tune(level, rows, calibrate)
+    if rows.value is None:  # words
+        level.thresholds["mark"] = level.thresholds["mcc"]
 
 
 def warn_if_few_to_calibrate(outcomes: Mapping[str, Outcomes], name: str) -> None:
@@ -54,7 +56,7 @@ def warn_if_few_to_calibrate(outcomes: Mapping[str, Outcomes], name: str) -> Non
 
 
 def _tune(tuning: Tuning, rows: Outcomes, calibrate: bool) -> None:
-    tuning.thresholds = tune_thresholds(rows)
+    tuning.thresholds = tuning.thresholds | tune_thresholds(rows)
     if not calibrate:
         return
     tuning.calibration = Calibration.fit(rows.score, rows.correct)

@@ -21,7 +21,7 @@ class Labels:
     level: ClassVar[str]
     home: ClassVar[str]  # the module of the built-in measures
     built_in: ClassVar[tuple[str, ...]]
-    dtype: ClassVar[type] = bool  # of the values
+    dtype: ClassVar[type] = np.int8  # of the values
 
     measure: str = "none"  # a built-in one, none, or the name of the user's own
     lowercase = True  # each level makes it a field, at its own place among the arguments
@@ -89,6 +89,11 @@ class Labels:
         if values.shape != (rows,) or values.dtype.kind not in "biuf" or not np.isfinite(values).all():
             noun = LEVELS[self.level].noun
             raise InputError(f"the measure {self.measure} must give one finite number for each of {rows:,} {noun}s")
+        if self.dtype is np.int8 and self.target and len(others := np.setdiff1d(values, [0, 1])):
+            raise InputError(
+                f"the measure {self.measure} gave {others[0]:g}; it must give True for a correct word and False"
+                " for another. For severities, give the records `errors` and use word=given"
+            )
         return values.astype(self.dtype, copy=False)
 
 

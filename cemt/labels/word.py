@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from cemt.labels.base import Labels
 
+# The values of the measure `given`. Above 0 is correct, and BAD is an error whose severity nobody stated.
+OK, BAD, MINOR, MAJOR = 1, 0, -1, -2
+
 
 @dataclass
 class WordLabels(Labels):

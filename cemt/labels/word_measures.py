@@ -5,10 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from cemt.corpus import tokens
+from cemt.corpus.findings import Span
 from cemt.corpus.keys import Index, combine, occurrences
 from cemt.corpus.levels import LEVELS
 from cemt.corpus.records import Hypothesis, Segment, fault
 from cemt.labels.measures import Examples, measure
+from cemt.labels.word import BAD, MAJOR, MINOR, OK
 
 
 def _by_nearest(examples: Examples, comparisons: Iterable[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
@@ -50,19 +53,33 @@ def per(examples: Examples) -> np.ndarray:
     return _by_nearest(examples, map(compare, references.in_turn()))
 
 
-def _tags(labels: Any, segment: Segment, hypothesis: Hypothesis) -> list[str] | None:
-    return getattr(hypothesis, str(LEVELS[labels.level].tags))
+def _is_marked(labels: Any, segment: Segment, hypothesis: Hypothesis) -> bool:
+    return getattr(hypothesis, str(LEVELS[labels.level].tags)) is not None or hypothesis.errors is not None
 
 
-@measure("its given tag is OK", applies=lambda *labelled: _tags(*labelled) is not None)
+@measure("its given tag is OK, or it lies in no marked error", applies=_is_marked)
 def given(examples: Examples) -> np.ndarray:
-    name, correct = examples.labels.level, []
-    level, counts = LEVELS[name], examples.chunk.rows(name).lengths.tolist()
-    for (segment, hypothesis), count in zip(examples.hypotheses, counts, strict=True):
-        tags = _tags(examples.labels, segment, hypothesis)
-        if tags is None and count:
-            raise fault(segment, f"no {level.tags}, which {name}=given takes its labels from")
-        if len(tags or ()) != count:
-            raise fault(segment, f"{len(tags or ())} {level.tags} for {count} {level.noun}s")
-        correct += [tag == "OK" for tag in tags or ()]
-    return np.array(correct, bool)
+    """From the hypothesis's tags, or else from its errors."""
+    name, values = examples.labels.level, []
+    level = LEVELS[name]
+    for (segment, hypothesis), (text, words) in zip(examples.hypotheses, examples.chunk.worded(name), strict=True):
+        tags = getattr(hypothesis, str(level.tags))
+        if tags is None and hypothesis.errors is not None:
+            values += _from_errors(text, words, [error for error in hypothesis.errors if error.side == level.side])
+        elif tags is None and words:
+            raise fault(segment, f"no {level.tags} and no errors, which {name}=given takes its labels from")
+        elif len(tags or ()) != len(words):
+            raise fault(segment, f"{len(tags)} {level.tags} for {len(words)} {level.noun}s")
+        else:
+            values += [OK if tag == "OK" else BAD for tag in tags or ()]
+    return np.array(values, np.int8)
+
+
+def _from_errors(text: str, words: list[str], errors: list[Span]) -> list[int]:
+    """A word takes the gravest error that it shares a character with."""
+    starts = np.array(tokens.starts(text, words) if errors else [], np.int64)
+    values = np.full(len(words), OK)
+    for error in errors:
+        inside = np.maximum(starts, error.start) < np.minimum(starts + [len(word) for word in words], error.end)
+        values[inside] = np.minimum(values[inside], MAJOR if error.severity == "major" else MINOR)
+    return values.tolist()

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from cemt.datasets.batch import Batch
 from cemt.errors import InputError
 from cemt.models.task import Task
+from cemt.nn.losses import severity_loss
 from cemt.plugins import build, locate
 
 _OF_HEAD = {"nll": "torch.nn.BCEWithLogitsLoss", "regression": "torch.nn.MSELoss"}
@@ -23,7 +24,10 @@ def _module(spec: Mapping[str, Any], level: str) -> nn.Module:
 
 
 class Objective(nn.Module):
-    """The weighted mean loss of each level, summed over the levels. `specs` has those that are not the head's own."""
+    """The weighted mean loss of each level, summed over the levels. `specs` has those that are not the head's own.
+
+    Where errors have severities, a word level also learns to score a major error below a minor one.
+    """
 
     def __init__(self, task: Task, specs: Mapping[str, Mapping[str, Any]]) -> None:
         super().__init__()
@@ -45,6 +49,8 @@ class Objective(nn.Module):
 
     def forward(self, batch: Batch, outputs: Mapping[str, Tensor]) -> Tensor:
         first, *others = (self._level_loss(batch, level, outputs[level]) for level in self.task.levels)
+        majors = {level: getattr(batch, f"{level}_major", None) for level in self.task.levels}
+        others += [severity_loss(outputs[level], major) for level, major in majors.items() if major is not None]
         return sum(others, first)
 
     def _level_loss(self, batch: Batch, level: str, output: Tensor) -> Tensor:

@@ -47,6 +47,18 @@ class ListwiseLoss(nn.Module):
         return ranking + self.pointwise * functional.binary_cross_entropy_with_logits(output, target, reduction="none")
 
 
+def severity_loss(output: Tensor, major: Tensor) -> Tensor:
+    """The logistic loss of ranking a major error's row below a minor one's, times the share of rows that are either.
+
+    `major` is 1, 0 or NaN for each row. The pairs are random, as the rows are; each row is in at least one.
+    """
+    majors, minors = output[major == 1], output[major == 0]
+    if not len(majors) or not len(minors):
+        return output.new_zeros(())
+    pairs = torch.arange(len(majors) + len(minors), device=output.device)
+    return functional.softplus(majors[pairs % len(majors)] - minors[pairs % len(minors)]).sum() / len(output)
+
+
 def _log_softmax(values: Tensor, owner: Tensor, lists: int) -> Tensor:
     shifted = values - values.new_full([lists], -torch.inf).scatter_reduce(0, owner, values.detach(), "amax")[owner]
     return shifted - values.new_zeros(lists).index_add(0, owner, shifted.exp()).log()[owner]

@@ -13,7 +13,7 @@ from cemt.corpus.records import Segment, source_key
 from cemt.decisions.chain import Assessment
 from cemt.estimator.cut import Cut
 from cemt.estimator.estimator import Estimator
-from cemt.estimator.results import ScoredWord
+from cemt.estimator.words import ScoredWord
 from cemt.judge.scores import changed
 from cemt.metrics.outcomes import Outcomes
 from cemt.reports.page_text import Passage, segment_row
