@@ -4,6 +4,7 @@ import argparse
 import logging
 
 from cemt.cli.checking import add_check_arguments, checker_from
+from cemt.cli.judging import add_judge_arguments, judge_from
 from cemt.cli.model import add_model_arguments, load_model
 from cemt.errors import InputError, require
 
@@ -14,6 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "If CEMT_TOKEN is set, requests must have the header 'Authorization: Bearer' with its value."
     add_model_arguments(parser)
     add_check_arguments(parser)
+    add_judge_arguments(parser)
     add = parser.add_argument
     add("--host", default="127.0.0.1", help="the address to listen on (default: 127.0.0.1, this machine alone)")
     add("--port", type=int, default=8000, metavar="N", help="default: 8000; 0 takes any free port")
@@ -32,13 +34,14 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f"--max-body must be at least 1, not {args.max_body}")
     token = server.token_from_environment()
     with server.listen(args.host, args.port) as listener:
-        answers = Answers(load_model(args), checker_from(args), args.confidence)
-        try:
+        checker, judge = checker_from(args), judge_from(args)
+        answers = Answers(load_model(args), checker, args.confidence, judge)
+        if answers.has_cut:
             job = answers.job()
             logger.info("; ".join([str(job.acceptance), *job.warnings]))
-        except InputError as error:
-            if args.confidence is not None:
-                raise
-            logger.warning(f"/triage will refuse requests without a confidence of their own, as {error}")
+        elif answers.can_triage:
+            logger.warning("the model has no cut, so give --confidence, or a `confidence` in each request to /triage")
+        if checker.job_checks:
+            logger.info(f"these checks of a whole job see one request at a time: {', '.join(checker.job_checks)}")
         answers.warm_up()
         server.serve(create_app(answers, args.max_body * 2**20, token), listener, token is not None)

@@ -35,7 +35,7 @@ def _row(segment: Segment, position: int) -> dict[str, Any]:
     sides: tuple[Side, ...] = ("source", "translation")
     for side in sides:
         row[side]["words"] = _words(Passage(segment, side))
-    return row | _record(segment) | {"position": None, "references": []}
+    return row | _record(segment) | {"position": None, "references": [], "note": segment.note}
 
 
 def _words(passage: Passage) -> list[list[int]]:

@@ -2,12 +2,14 @@
 
 import asyncio
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
 from fastapi import FastAPI, Request, Response
+from fastapi.responses import RedirectResponse
 from fastapi_offline import FastAPIOffline
+from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from cemt import __version__
@@ -19,7 +21,7 @@ from cemt.service.messages import Health, Problem, Refusal
 def create_app(answers: Answers, max_body: int, token: str | None) -> FastAPI:
     """`max_body` is in bytes. With a `token`, requests to /score and /triage must bear it."""
     app = FastAPIOffline(title="cemt", redoc_url=None, swagger_ui_parameters={"validatorUrl": None})
-    document = openapi.document(answers.example(), max_body, token is not None)
+    document = openapi.document(answers.example_requests(), max_body, token is not None)
     app.openapi = lambda: document  # type: ignore[method-assign]
     worker = ThreadPoolExecutor(1)  # the model serves one request at a time, and /health is answered meanwhile
 
@@ -28,6 +30,10 @@ def create_app(answers: Answers, max_body: int, token: str | None) -> FastAPI:
             _check_token(request, token)
         body = await _read_body(request, max_body)
         return _json(await asyncio.get_running_loop().run_in_executor(worker, respond, answer, body))
+
+    @app.get("/")
+    async def home() -> Response:
+        return RedirectResponse("docs")  # relative, so that it also works behind a proxy's prefix
 
     @app.get("/health")
     async def health() -> Response:
@@ -46,10 +52,15 @@ def create_app(answers: Answers, max_body: int, token: str | None) -> FastAPI:
         challenge = {"WWW-Authenticate": "Bearer"} if refusal.status == 401 else None
         return _json(msgspec.json.encode(refusal.problem), refusal.status, challenge)
 
+    @app.exception_handler(HTTPException)
+    async def refuse_route(request: Request, error: HTTPException) -> Response:
+        problem = Problem(f"{error.detail}; the routes are POST /score, POST /triage, GET /health and GET /docs")
+        return _json(msgspec.json.encode(problem), error.status_code, error.headers)
+
     return app
 
 
-def _json(content: bytes, status: int = 200, headers: dict[str, str] | None = None) -> Response:
+def _json(content: bytes, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
     return Response(content, status, headers, "application/json")
 
 
@@ -71,5 +82,5 @@ async def _read_body(request: Request, limit: int) -> bytes:
             if len(body) > limit:
                 raise Refusal(413, too_large)
     except ClientDisconnect:
-        raise Refusal(400, Problem("the connection ended before the body did")) from None
+        raise Refusal(400, Problem("the connection ended before the body did; send it again")) from None
     return bytes(body)

@@ -14,9 +14,11 @@ from cemt.decisions.verdicts import Verdict
 from cemt.errors import InputError
 from cemt.estimator.results import Result
 
+_SHAPE = '{"segments": [{"source": "...", "hypotheses": [{"text": "..."}]}]}'
+
 
 class ScoreRequest(msgspec.Struct, forbid_unknown_fields=True):
-    """Records, with the options of `cemt score`."""
+    """Segments, with the options of `cemt score`."""
 
     segments: list[Segment]
     top: Annotated[int, msgspec.Meta(ge=1)] | None = None
@@ -25,7 +27,7 @@ class ScoreRequest(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class TriageRequest(msgspec.Struct, forbid_unknown_fields=True):
-    """Records. `confidence` replaces the service's cut, and guarantees nothing."""
+    """Segments, and perhaps a cut of your own."""
 
     segments: list[Segment]
     confidence: Annotated[float, msgspec.Meta(ge=0, le=1)] | None = None
@@ -41,16 +43,18 @@ class ScoreResponse(msgspec.Struct, omit_defaults=True):
 class AppliedCut(msgspec.Struct):
     """The confidence from which segments were accepted, and the precision that is proved for it, if any is."""
 
-    confidence: float
+    confidence: float | None
     precision: float | None
 
 
 class TriageResponse(msgspec.Struct, omit_defaults=True):
-    """One verdict a segment, in order: the lines of `cemt triage`. `tally` sums them in segments and source words."""
+    """One verdict a segment, in order: the lines of `cemt triage`."""
 
     results: list[Verdict]
     tally: Tally
     cut: AppliedCut
+    languages: dict[str, AppliedCut | None]
+    request_only_checks: list[str]
     warnings: list[str] = []
 
 
@@ -62,7 +66,7 @@ class Health(msgspec.Struct):
 
 
 class Problem(msgspec.Struct, omit_defaults=True):
-    """Why a request is refused. `segment` is the place in `segments` of the first bad one, from 0."""
+    """Why a request is refused."""
 
     detail: str
     segment: int | None = None
@@ -84,11 +88,13 @@ def decode(body: bytes, kind: type[_Request]) -> _Request:
         text = body.decode("utf-8-sig")
         request = msgspec.json.decode(text, type=kind)
     except UnicodeDecodeError as error:
-        raise Refusal(400, Problem(f"the body is not UTF-8 text, at byte {error.start}")) from None
+        raise Refusal(400, Problem(f"the body is not UTF-8 text, at byte {error.start}; encode it as UTF-8")) from None
     except msgspec.ValidationError as error:
         cause, _, path = str(error).rpartition(" - at `$") if " - at `$" in str(error) else (str(error), "", "")
         named = re.fullmatch("Object (?:missing required|contains unknown) field `(.*)`", cause, re.DOTALL)
-        raise _invalid(path.removesuffix("`") + (f".{named[1]}" if named else ""), cause) from None
+        if named or cause.startswith("Expected `object`"):
+            cause += f"; the least that a request has is {_SHAPE}, and /docs lists the other fields"
+        raise invalid(path.removesuffix("`") + (f".{named[1]}" if named else ""), cause) from None
     except msgspec.DecodeError as error:
         raise _malformed(text, error) from None
     for position, segment in enumerate(request.segments):
@@ -101,10 +107,11 @@ def decode(body: bytes, kind: type[_Request]) -> _Request:
 def refusal_of(error: InputError) -> Refusal:
     """For input that has the right types, and that cannot be used all the same."""
     origin, _, cause = str(error).partition(": ")
-    return _invalid(origin, cause) if re.fullmatch(r"segments\[\d+]", origin) else _invalid("", str(error))
+    return invalid(origin, cause) if re.fullmatch(r"segments\[\d+]", origin) else invalid("", str(error))
 
 
-def _invalid(path: str, cause: str) -> Refusal:
+def invalid(path: str, cause: str) -> Refusal:
+    """A refusal of the value at a path such as `segments[1].source`."""
     if not (path := path.removeprefix(".")):
         return Refusal(422, Problem(cause))
     within = re.fullmatch(r"segments\[(\d+)]\.?(.*)", path, re.DOTALL)
@@ -116,10 +123,10 @@ def _malformed(text: str, error: msgspec.DecodeError) -> Refusal:
     """Python and JavaScript write some values that strict JSON lacks; the lenient parser finds where they stand."""
     try:
         for path, cause in _unreadable_values(json.loads(text), ""):
-            return _invalid(path.encode(errors="replace").decode(), cause)
+            return invalid(path.encode(errors="replace").decode(), cause)
     except ValueError:
         pass
-    return Refusal(400, Problem(f'expected one JSON object, {{"segments": [...]}}: {error}'))
+    return Refusal(400, Problem(f"{error}; send one JSON object, such as {_SHAPE}"))
 
 
 def _unreadable_values(value: Any, path: str) -> Iterator[tuple[str, str]]:
@@ -132,4 +139,4 @@ def _unreadable_values(value: Any, path: str) -> Iterator[tuple[str, str]]:
     elif isinstance(value, float) and not math.isfinite(value):
         yield path, f"{value} is not allowed: numbers must be finite"
     elif isinstance(value, str) and (half := re.search(r"[\ud800-\udfff]", value)):
-        yield path, f"\\u{ord(half[0]):x} is a lone surrogate, half of a character; was the text cut there?"
+        yield path, f"\\u{ord(half[0]):x} is a lone surrogate, half of a character; send the whole character"

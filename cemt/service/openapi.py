@@ -1,11 +1,12 @@
 """The service's OpenAPI document, made from the types that it reads and writes."""
 
+import tomllib
+from importlib.resources import files
 from typing import Any
 
 import msgspec
 
 from cemt import __version__
-from cemt.corpus.records import Segment
 from cemt.service import messages
 
 _COMPONENT = "#/components/schemas/{name}"
@@ -15,7 +16,8 @@ _ROUTES = {
 }
 
 
-def document(example: Segment, max_body: int, has_token: bool) -> dict[str, Any]:
+def document(examples: dict[str, dict[str, Any]], max_body: int, has_token: bool) -> dict[str, Any]:
+    """`examples` has a request for each route that is to be described."""
     refusals = {
         "400": "The body is not JSON in UTF-8.",
         **({"401": "The token is missing or wrong."} if has_token else {}),
@@ -27,11 +29,15 @@ def document(example: Segment, max_body: int, has_token: bool) -> dict[str, Any]
             "get": {"summary": "Whether the service is up", "responses": {"200": _body(messages.Health, "Up.")}}
         }
     }
-    for path, (summary, request, response) in _ROUTES.items():
+    for path, example in examples.items():
+        summary, request, response = _ROUTES[path]
         operation = {
             "summary": summary,
             "operationId": path[1:],
-            "requestBody": {"required": True, **_body(request, "Records.", example={"segments": [example.to_dict()]})},
+            "requestBody": {
+                "required": True,
+                **_body(request, "The example has what this model reads.", example=example),
+            },
             "responses": {
                 "200": _body(response, "One result a segment, in order."),
                 **{status: _body(messages.Problem, cause) for status, cause in refusals.items()},
@@ -39,12 +45,21 @@ def document(example: Segment, max_body: int, has_token: bool) -> dict[str, Any]
             "security": [{"token": []}] if has_token else [],
         }
         paths[path] = {"post": operation}
-    kinds = [messages.Health, messages.Problem, *(kind for _, *pair in _ROUTES.values() for kind in pair)]
-    components: dict[str, Any] = {"schemas": msgspec.json.schema_components(kinds, ref_template=_COMPONENT)[1]}
+    components: dict[str, Any] = {"schemas": _schemas()}
     if has_token:
         components["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
     info = {"title": "cemt", "version": __version__, "description": "How far to trust a machine translation."}
     return {"openapi": "3.1.0", "info": info, "paths": paths, "components": components}
+
+
+def _schemas() -> dict[str, Any]:
+    kinds = [messages.Health, messages.Problem, *(kind for _, *pair in _ROUTES.values() for kind in pair)]
+    schemas = msgspec.json.schema_components(kinds, ref_template=_COMPONENT)[1]
+    descriptions = tomllib.loads(files("cemt.service").joinpath("fields.toml").read_text(encoding="utf-8"))
+    for kind, fields in descriptions.items():
+        for name, field in schemas[kind]["properties"].items():
+            field["description"] = fields.get(name, "")
+    return schemas
 
 
 def _body(kind: type, description: str, **more: Any) -> dict[str, Any]:

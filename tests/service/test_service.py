@@ -1,15 +1,21 @@
 import json
 import os
+import re
 import shutil
 import signal
 import socket
 import sys
 import time
+from copy import copy
+from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 import cemt
 from cemt.checks import Checker
+from cemt.estimator.cut import Cut
+from cemt.service import openapi
 from cemt.service.answers import Answers, respond
 from cemt.service.messages import Refusal
 from experiments.service_load import load, post, serving
@@ -63,11 +69,61 @@ def test_an_answer_warns_of_its_own_segments_alone(connection, toy):
 
 def test_triage_sums_up_and_needs_a_cut(connection):
     status, answer = post(connection, "/triage", {"segments": [GOOD]})
-    assert status == 422 and "cemt threshold" in answer["detail"]
+    assert (status, answer["field"]) == (422, "confidence") and "--" not in answer["detail"]
     _, answer = post(connection, "/triage", {"segments": [GOOD, GOOD], "confidence": 1})
     assert answer["tally"]["total"]["review"] == {"segments": 2, "words": 4}
     assert answer["cut"] == {"confidence": 1, "precision": None}
     assert post(connection, "/score", {"segments": []}) == (200, {"results": []})
+
+
+def triaged(answers, request):
+    return json.loads(respond(answers.triage, json.dumps(request).encode()))
+
+
+def test_each_language_pair_has_its_own_cut(model):
+    estimator = copy(cemt.load(model))
+    cut = Cut(0.0, 0.9, languages="en-de", checks=tuple(Checker(skip=["language"]).signature))
+    estimator.manifest = replace(estimator.manifest, cuts={"en-de": cut})
+    segments = [GOOD | {"languages": ["en", target]} for target in ("de-DE", "fr")]
+    answer = triaged(Answers(estimator, Checker(skip=["language"]), None), {"segments": segments})
+    assert [verdict["verdict"] for verdict in answer["results"]] == ["accept", "review"]
+    assert answer["languages"] == {"en-de": {"confidence": 0, "precision": 0.9}, "en-fr": None}
+    assert answer["cut"] == {"confidence": None, "precision": None} and "en-fr has no cut" in answer["warnings"][-1]
+
+
+def test_the_checks_of_a_whole_job_see_one_request_and_say_so(connection):
+    segments = [
+        {"source": f"{verb} backups", "languages": ["en", "de"], "hypotheses": [{"text": "Sicherungen aktivieren"}]}
+        for verb in ("Enable", "Disable")
+    ]
+    for sent in (segments, segments[1:]):
+        answer = post(connection, "/triage", {"segments": sent, "confidence": 0})[1]
+        assert ("same_translation" in answer["results"][-1]["flags"]) == (len(sent) == 2)
+        assert "same_translation" in answer["request_only_checks"]
+
+
+def test_the_examples_are_answered_and_a_refusal_gives_a_record_that_is(connection, toy_run):
+    manual = (Path(__file__).parents[2] / "docs" / "service.md").read_text(encoding="utf-8")
+    route, body = re.search(r"curl \S+(/\w+) --json '([^']*)'", manual).groups()
+    assert post(connection, route, body.encode())[0] == 200
+
+    answers = Answers(cemt.load(toy_run), Checker(), None)  # this model reads log-probabilities
+    assert triaged(answers, answers.example_requests()["/triage"])["results"]
+    with pytest.raises(Refusal, match="log-probabilities") as refusal:
+        triaged(answers, json.loads(body))
+    record = json.loads(refusal.value.problem.detail.partition("this record: ")[2])
+    assert triaged(answers, {"segments": [record], "confidence": 0.5})["results"]
+
+
+def test_every_field_is_described_in_fields_toml():
+    schemas = openapi.document({}, 1, False)["components"]["schemas"]
+    fields = {f"{kind}.{name}": field for kind in schemas for name, field in schemas[kind]["properties"].items()}
+    assert [name for name, field in fields.items() if not field.get("description")] == [] and "Segment.id" in fields
+
+
+def test_a_wrong_route_is_told_the_right_ones(connection):
+    status, problem = post(connection, "/scores", {})
+    assert status == 404 and "POST /score," in problem["detail"]
 
 
 @pytest.mark.parametrize(
@@ -138,7 +194,7 @@ def test_clients_side_by_side_get_their_own_answers(server, model, toy):
     assert load(server, model, toy.records("test"), range(100)) == {"right": 90, "refused": 10}
 
 
-def test_the_openapi_page_works_without_a_network_and_its_example_is_answered(server):
+def test_the_openapi_page_works_without_a_network_and_its_examples_are_answered(server):
     api = pytest.importorskip("playwright.sync_api")
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("chromium is not installed")
@@ -146,11 +202,14 @@ def test_the_openapi_page_works_without_a_network_and_its_example_is_answered(se
     with api.sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=chromium).new_page()
         page.route(lambda url: not url.startswith(origin), lambda route: (outside.append(route.request), route.abort()))
-        page.goto(f"{origin}docs#/default/score")
-        page.click(".try-out__btn")
-        with page.expect_response("**/score") as response:
-            page.click(".execute")
-        assert response.value.json()["results"][0]["hypotheses"][0]["text"] == "Die Tür ist offen"
+        page.goto(origin)
+        for route in ("score", "triage"):
+            operation = page.locator(f"#operations-default-{route}")
+            for button in (".opblock-summary-control", ".try-out__btn"):
+                operation.locator(button).click()
+            with page.expect_response(f"**/{route}") as response:
+                operation.locator(".execute").click()
+            assert response.value.ok and "Die Tür ist offen" in response.value.text()
         assert not outside and not page.locator(".errors-wrapper").count()
 
 

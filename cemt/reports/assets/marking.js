@@ -56,6 +56,7 @@ function show() {
   $("#current").value = state.current + 1;
   showProgress();
   $(".place").replaceChildren(...placeOf(currentRow(), null));
+  $("#note").textContent = currentRow().note ? `Note: ${currentRow().note}` : "";
   Object.keys(SIDES).forEach(showSide);
   $("#yes").setAttribute("aria-pressed", kept === true);
   $("#no").setAttribute("aria-pressed", kept === false);

@@ -7,13 +7,15 @@ import pytest
 from msgspec.structs import replace
 
 import cemt
-from cemt import Hypothesis, InputError, Segment
+from cemt import Hypothesis, InputError, Segment, Span
 from cemt.checks import Checker, Finding
 from cemt.checks.checker import BUILT_IN, name_of
 from cemt.cli.main import main
 from cemt.data.splits import SAMPLE
 from cemt.decisions.verdicts import Triage
 from cemt.estimator.cut import Cut
+from cemt.judge.judge import Judge
+from cemt.judge.reply import Judgement
 from cemt.labels.sentence import SentenceLabels
 from cemt.labels.word import WordLabels
 from cemt.reports.page import write_report
@@ -122,6 +124,51 @@ def test_a_cut_that_was_proved_with_other_checks_guarantees_nothing(show, model,
     promise = show(proved, unlabelled(segments[:3]), checker=checker).inner_text("#promise")
     assert "Without a guarantee" in promise and "number" in promise and "90%" not in promise
     assert Triage(proved).acceptance.guarantee and Triage(proved, checker=checker).acceptance.guarantee is None
+
+
+def test_each_language_pair_is_shown_at_its_own_cut(show, model):
+    checker, proved = Checker(skip=["language"]), copy.copy(model)
+    cuts = [
+        Cut(confidence, 0.9, languages=name, checks=tuple(checker.signature), meaning="a reviewer keeps it")
+        for name, confidence in (("en-de", 0.0), ("en-nl", 1.0))
+    ]
+    proved.manifest = replace(model.manifest, cuts={cut.languages: cut for cut in cuts})
+    job = [pair("Good morning.", "Guten Morgen.", languages=("en", target)) for target in ("de", "nl", "fr")]
+    page = show(proved, job, checker=checker)
+    page.select_option("#order", "file")
+    assert texts(page, ".verdict") == ["accept", "review", "review"] and page.input_value("#cut") == ""
+    promise = page.inner_text("#promise")
+    assert promise.count("of 90%") == promise.count("a reviewer keeps it") == 2 and "en-fr has no cut" in promise
+    page.fill("#threshold", "0")
+    assert texts(page, ".verdict") == ["accept"] * 3 and "90%" not in page.inner_text("#promise")
+    page.click("#to-stored")
+    page.select_option("#pair", "en-nl")
+    assert texts(page, ".verdict") == ["review"]
+
+
+def test_the_judges_reasons_are_shown_and_what_it_has_not_seen_is_never_accepted(show, model, segments, monkeypatch):
+    low, minor, major = sorted(unlabelled(segments[:3]), key=lambda s: firsts(model, [s])[s.id].confidence)
+    severities, judge = {minor.id: "minor", major.id: "major"}, Judge("stand-in")
+
+    def ask(items):
+        for assessment, question in items:
+            error = Span(0, 2, "translation", severities.get(assessment.segment.id), reason="Too formal.", text="..")
+            yield assessment, question and Judgement(-1, [error])
+
+    monkeypatch.setattr(judge, "ask", ask)
+    page = show(model, [low, minor, major], judge=judge, confidence=firsts(model, [minor])[minor.id].confidence - 1e-6)
+    assert texts(page, ".remark, .finding") == [
+        f"judge The judge sees a {s} error: Too formal." for s in severities.values()
+    ]
+    assert texts(page, ".remarked, .found") == [s.hypotheses[0].text[:2] for s in (minor, major)]
+    page.fill("#threshold", "0")
+    assert texts(page, ".verdict, .label") == ["review", "the judge was not asked", "accept", "review"]
+
+
+def test_the_summary_defines_its_terms(show, model, segments):
+    summary = show(model, segments[:5]).inner_text(".overview")
+    assert all(term in summary for term in ("Cut: accept from", "Precision is the", "its WERg", "WERg is the share"))
+    assert "TER" not in summary
 
 
 def test_unfamiliar_input_is_warned_of(show, model, segments):
