@@ -13,6 +13,7 @@ from cemt.corpus.records import Segment, source_key
 from cemt.decisions.chain import Assessment
 from cemt.estimator.cut import Cut
 from cemt.estimator.estimator import Estimator
+from cemt.estimator.spans import most_suspect
 from cemt.estimator.words import ScoredWord
 from cemt.judge.scores import changed
 from cemt.metrics.outcomes import Outcomes
@@ -45,6 +46,9 @@ class Row:
         row["source"] |= self._ranges("source", assessment.scored.source_words, assessment.omitted)
         row["translation"] |= self._ranges("translation", assessment.scored.words, assessment.doubtful)
         row["translation"]["wrong"] = [n for n, right in enumerate(self.labels.get("word", [])) if not right]
+        if not (assessment.doubtful or assessment.omitted):
+            suspect = most_suspect(assessment.scored.text, assessment.scored.words)
+            row["translation"]["suspect"] = Passage(self.segment, "translation").places(suspect)
         return row | {
             "remarks": [_remark(error) for error in self._lesser_errors()],
             "confidence": min(self.confidences(level), default=0 if flags else 1),

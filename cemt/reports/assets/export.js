@@ -1,6 +1,6 @@
 // Rows as a table for spreadsheets: a CSV file, or tab-separated text on the clipboard.
 
-const markedText = (side) => side.marked.map((range) => excerpt(side, range)).join(" | ");
+const markedText = (side, ranges = side.marked) => ranges.map((range) => excerpt(side, range)).join(" | ");
 
 const COLUMNS = {
   file: (row) => row.file,
@@ -12,7 +12,7 @@ const COLUMNS = {
   flags: (row) => row.flags.join(" "),
   source: (row) => row.source.text,
   translation: (row) => row.translation.text,
-  doubtful: (row) => markedText(row.translation),
+  doubtful: (row) => markedText(row.translation, accepted(row) ? undefined : row.translation.suspect),
   omitted: (row) => markedText(row.source),
   findings: (row) => row.findings.map(([, message]) => message).join(" "),
   source_words: (row) => row.volume,

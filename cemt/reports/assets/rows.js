@@ -38,6 +38,7 @@ function showVerdict(cell, row) {
     typeof row.correct === "boolean" && (row.correct ? "✓ correct" : "× incorrect"),
   ].filter(Boolean);
   if (cell.textContent === [confidence, word, ...notes].join("")) return;
+  cell.parentNode.classList.toggle("to-review", !accepted(row));
   cell.replaceChildren(element("b", "", confidence), element("span", `verdict ${verdict(row)}`, word),
     ...notes.map((note) => element("div", "label", note)));
 }
@@ -50,9 +51,10 @@ function scoredPassage(side, markedAs, pattern) {
     const severity = span?.[2];
     if (span) word.classList.add(markedAs);
     if (severity) word.classList.add(severity);
+    word.classList.toggle("suspect", side.suspect?.[0]?.[0] === start);
     word.classList.toggle("wrong", Boolean(side.wrong?.includes(n)));
     word.dataset.confidence = (percentage / 100).toFixed(2);
-    word.title = severity ? `${word.dataset.confidence}, probably a ${severity} error` : word.dataset.confidence;
+    word.title = severity ? `${word.dataset.confidence}, perhaps a ${severity} error` : word.dataset.confidence;
     return word;
   };
   const layers = [[side.found, spanOf("found")], [side.remarked, spanOf("remarked")], [side.words, wordNode]];

@@ -192,7 +192,7 @@ def test_the_page_agrees_with_triage_at_the_edge_of_the_cut_that_it_shows(show, 
     assert [float(p) >= edge for p in texts(page, "td.confidence b")] == [v.confidence >= edge for v in verdicts]
     left = job.tally.total.review
     assert texts(page, "#left-segments, #left-words") == [str(left.segments), str(left.words)]
-    assert "".join(texts(page, "td .doubtful")) == "".join(
+    assert "".join(texts(page, "td .doubtful, .to-review .suspect")) == "".join(
         s.text.replace(" ", "") for v in verdicts for s in v.doubtful
     )
 

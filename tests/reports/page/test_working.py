@@ -130,6 +130,24 @@ def test_findings_tags_and_omitted_words_stand_where_they_belong(show, model):
     assert [span.text for span in verdict.omitted] == ["kase"] == [exported(page)[0]["omitted"]]
 
 
+def test_words_show_their_severity_or_else_the_most_suspect_one_while_in_review(show, model):
+    def with_thresholds(**thresholds):
+        changed = copy.copy(model)
+        word = replace(model.manifest.levels["word"], thresholds=thresholds)
+        changed.manifest = replace(model.manifest, levels=model.manifest.levels | {"word": word})
+        return changed
+
+    job = [pair("kara kase", "béch gost")]
+    for major, severity in ((99, "major"), (-99, "minor")):
+        page = show(with_thresholds(mark=99, major=major), job)
+        assert texts(page, f"td .doubtful.{severity}") == ["béch", "gost"]
+    page = show(with_thresholds(mark=-99), job, checker=Checker(skip=map(name_of, BUILT_IN)))
+    lowest = min(next(model.score(job)).hypotheses[0].words, key=lambda word: word.confidence).text
+    assert texts(page, ".to-review .suspect") == [lowest] == [exported(page)[0]["doubtful"]]
+    page.fill("#threshold", "0")
+    assert texts(page, ".to-review .suspect") == [] and exported(page)[0]["doubtful"] == ""
+
+
 def test_direction_follows_the_language_or_else_the_file(show, model):
     given = ["iPhone 15 Pro Max جديد", "100%", "هذا جيد جدًا يا صديقي العزيز."]
     expected = {
