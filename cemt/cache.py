@@ -1,5 +1,6 @@
 """The user's private cache folder: what is where, which entries are in use, and the limit on its size."""
 
+import logging
 import math
 import os
 import shutil
@@ -16,14 +17,17 @@ from filelock import FileLock, Timeout
 
 from cemt.errors import InputError
 
+logger = logging.getLogger(__name__)
+
 PARTS = {
     "arrays": "training text, with its labels and features",
-    "vectors": "an encoder's vectors of training text",
+    "vectors": "an encoder's pieces and vectors of training text",
+    "encoders": "encoders converted to 8 bits",
     "checkpoints": "the weights of runs that have not finished",
     "judge": "a judge's replies, which quote the text",
     "downloads": "public data sets",
 }
-EVICTED = ("arrays", "vectors", "checkpoints")  # the others cost money or need the network to be made again
+EVICTED = ("arrays", "vectors", "encoders", "checkpoints")  # to make the others again takes money or a network
 DEFAULT_LIMIT_GB = 20
 _KEY = "[0-9a-f]" * 32
 
@@ -45,40 +49,48 @@ def cache_folder(part: str, root: str | Path | None = None) -> Path:
     return folder
 
 
+class Claims:
+    """The entries that a job uses, which are safe from eviction for as long as this object lives.
+
+    Their keys are listed in a file, beside a lock that the system frees if the job is killed.
+    """
+
+    def __init__(self, root: Path) -> None:
+        self._root, self._paths = root, dict[tuple[str, str], Path]()
+        self._listing = cache_folder("claims", root) / uuid.uuid4().hex
+        self._lock = FileLock(self._listing.with_suffix(".lock"), thread_local=False)
+
+    def __reduce__(self) -> tuple[type, tuple[Path]]:
+        return Claims, (self._root,)  # another process makes claims of its own
+
+    def entry(self, part: str, key: str) -> Path:
+        """The place for one file or folder, under a key of 32 hex digits. It counts as used just now."""
+        if (part, key) not in self._paths:
+            path = cache_folder(part, self._root) / key[:2] / key
+            with _eviction_lock(self._root), self._listing.open("a") as listing:
+                if not self._lock.is_locked:
+                    self._lock.acquire()
+                listing.write(f"{key}\n")
+                path.parent.mkdir(exist_ok=True)
+                with suppress(FileNotFoundError):
+                    os.utime(path)
+            self._paths[part, key] = path
+        return self._paths[part, key]
+
+
 def cache_entry(part: str, key: str, root: str | Path | None = None) -> Path:
-    """The place for a file or folder under a key of 32 hex digits. It is not evicted while this process lives."""
-    path = cache_folder(part, root) / key[:2] / key
-    with _eviction_lock(cache_root(root)):
-        path.parent.mkdir(exist_ok=True)
-        _claims(cache_root(root), os.getpid()).add(key)
-        with suppress(FileNotFoundError):
-            os.utime(path)
-    return path
+    """As `Claims.entry`, for an entry that is not to be evicted while this process lives."""
+    cache_folder(part, root).joinpath(key[:2]).mkdir(exist_ok=True)  # the cache may have been deleted meanwhile
+    return _process_claims(cache_root(root), os.getpid()).entry(part, key)
+
+
+@cache
+def _process_claims(root: Path, process: int) -> Claims:
+    return Claims(root)
 
 
 def _eviction_lock(root: Path) -> FileLock:
     return FileLock(cache_folder("claims", root) / "eviction")
-
-
-class _Claims:
-    """The keys that one process uses, listed in a file beside a lock that the system frees when the process ends."""
-
-    def __init__(self, root: Path) -> None:
-        self.keys: set[str] = set()
-        self.file = cache_folder("claims", root) / uuid.uuid4().hex
-        self.lock = FileLock(self.file.with_suffix(".lock"), thread_local=False)
-        self.lock.acquire()
-
-    def add(self, key: str) -> None:
-        if key not in self.keys:
-            with self.file.open("a") as file:
-                file.write(f"{key}\n")
-            self.keys.add(key)
-
-
-@cache
-def _claims(root: Path, process: int) -> _Claims:
-    return _Claims(root)
 
 
 def _keys_in_use(root: Path) -> set[str]:
@@ -144,3 +156,13 @@ def evict(limit: int, parts: Iterable[str] = EVICTED, root: str | Path | None = 
                     shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
                 size -= entry.size
     return size
+
+
+def enforce_limit(root: Path) -> None:
+    for path in root.glob("encoder/*-[0-9].sqlite*"):  # vectors of cemt 0.1, which nothing reads any more
+        path.unlink(missing_ok=True)
+    if (size := evict(limit := size_limit(), root=root)) > limit:
+        logger.warning(
+            f"running jobs need {size / 1e9:.3g} GB of cache, and its limit is {limit / 1e9:g} GB;"
+            " raise CEMT_CACHE_GB to keep their features for later runs"
+        )

@@ -18,7 +18,7 @@ from urllib.request import urlopen
 from PIL import Image
 from playwright.sync_api import Page, sync_playwright
 
-from cemt.training.record import Record
+from cemt.training.run_info import RunInfo
 
 DOCS = Path(__file__).parents[1] / "docs"
 _DRAWING_MS = 6000
@@ -63,7 +63,7 @@ def sorted_rows(page: Page, column: str, direction: str) -> list[str]:
 
 
 def main(sweep: Path) -> None:
-    records = {path.parent.name: Record.read(path.parent) for path in sweep.glob("*/run.json")}
+    records = {path.parent.name: RunInfo.read(path.parent) for path in sweep.glob("*/run.json")}
     swept = {f"{number}/{record.name}": record.swept for number, record in records.items()}
     with tensorboard(sweep, len(swept)) as address, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-lcd-text"])

@@ -14,18 +14,18 @@ from cemt.corpus.levels import LEVELS
 from cemt.corpus.rows import Rows
 from cemt.datasets.batch import Batch, assemble
 from cemt.datasets.plan import Block, Plan
-from cemt.datasets.spool import Records
+from cemt.datasets.records import RecordShard
 from cemt.datasets.texts import Texts
+from cemt.encoders.cached import CachedEncoder
 from cemt.features.feature import Feature
 from cemt.labels.base import Labels
 from cemt.labels.word import MAJOR, MINOR
-from cemt.resources.encoder import Encoder
 
 _TILE = 64  # rows that are transposed together
 
 
 @dataclass
-class Reader:
+class BatchSettings:
     """How cached entries become batches."""
 
     plan: Plan
@@ -33,37 +33,38 @@ class Reader:
     list_weighting: float
     labels: Mapping[str, Labels]  # with their thresholds
     scale: tuple[float, float] = (1.0, 0.0)  # the sentence measure is this slope and offset of Batch.sentence_value
-    encoder: Encoder | None = None  # where a model reads its pieces
+    encoder: CachedEncoder | None = None  # if a model reads its vectors
 
 
 class CachedShard:
     """A shard whose entries extraction has put in the cache. Its arrays stay on disk, memory-mapped."""
 
-    def __init__(self, records: Records, reader: Reader) -> None:
-        self.records, self._reader, self._keys = records, reader, reader.plan.entries(records)
-        self.levels, layout = reader.plan.levels, self.layout()
+    def __init__(self, records: RecordShard, settings: BatchSettings) -> None:
+        self.records, self._settings, self._keys = records, settings, settings.plan.entries(records)
+        self._cache = settings.plan.cache
+        self.levels, layout = settings.plan.levels, self.layout()
         self._rows = {level: rows_of(level, layout).size for level in ("sentence", *self.levels)}
 
     def rows(self, level: str) -> int:
         return self._rows[level]
 
     def array(self, entry: str | Block, name: str = "values") -> np.ndarray:
-        return self._reader.plan.cache.array(self._keys[entry], name)
+        return self._cache.array(self._keys[entry], name)
 
     def layout(self) -> dict[str, np.ndarray]:
-        return {name: np.array(a) for name, a in self._reader.plan.cache.open(self._keys["layout"]).items()}
+        return {name: np.array(a) for name, a in self._cache.open(self._keys["layout"]).items()}
 
     @cached_property
     def _lists(self) -> tuple[np.ndarray, Rows]:
         """The place of each list in its split, and its hypotheses."""
         sizes = self.array("layout", "list_size")[self.array("layout", "rank") == 0]
-        return np.array(self._reader.plan.cache.array(self.records.key, "positions")), Rows(sizes)
+        return np.array(self._cache.array(self.records.key, "positions")), Rows(sizes)
 
     def _matrix(self, level: str, categorical: bool) -> np.ndarray:
-        names = [f.name for f in self._reader.features if (f.level, f.categorical) == (level, categorical)]
+        names = [f.name for f in self._settings.features if (f.level, f.categorical) == (level, categorical)]
         places, kind = {name: n for n, name in enumerate(names)}, "categorical" if categorical else "numeric"
         matrix = np.empty((self._rows[level], len(places)), np.int64 if categorical else np.float32)
-        for block in self._reader.plan.blocks:
+        for block in self._settings.plan.blocks:
             if not places.keys().isdisjoint(held := getattr(block, kind)):
                 _transpose(np.asarray(self.array(block, kind)), np.array([places.get(n, -1) for n in held]), matrix)
         return matrix
@@ -71,14 +72,14 @@ class CachedShard:
     def _labels(self, levels: Collection[str]) -> dict[str, Tensor]:
         """Those of the sentences come with any level."""
         found: dict[str, np.ndarray] = {}
-        for level, labels in self._reader.labels.items():
+        for level, labels in self._settings.labels.items():
             if level in ("sentence", *levels):
                 values = self.array(level)
                 found[f"{level}_correct"] = np.where(np.isnan(values), np.float32("nan"), labels.is_correct(values))
                 if LEVELS[level].lengths and labels.measure == "given":
                     found[f"{level}_major"] = np.where(values <= MINOR, values == MAJOR, np.nan)
-        if "sentence" in self._reader.labels:
-            slope, offset = self._reader.scale
+        if "sentence" in self._settings.labels:
+            slope, offset = self._settings.scale
             found["sentence_value"] = (self.array("sentence") - offset) / slope
         if "quality" in self._keys:
             found["quality"] = self.array("quality")
@@ -89,13 +90,13 @@ class CachedShard:
         fields = assemble(
             lambda name: self.array("words") if name == "words" else self.array("layout", name), self._matrix, levels
         )
-        weights = lists.spread(lists.lengths.astype(np.float32) ** -self._reader.list_weighting)
+        weights = lists.spread(lists.lengths.astype(np.float32) ** -self._settings.list_weighting)
         fields |= {"weights": torch.from_numpy(weights), "lists": torch.from_numpy(lists.spread(positions))}
         return Batch(**fields, **self._labels(levels), texts=self.texts())
 
     def texts(self) -> Texts | None:
-        encoder = self._reader.encoder
-        return Texts.of(encoder, self._reader.plan.cache.open(self._keys["texts"])) if encoder else None
+        key = self._keys.get("texts")
+        return Texts.of(self._settings.encoder, self._cache.open(key)) if key else None
 
 
 @compiled

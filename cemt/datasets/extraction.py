@@ -14,7 +14,7 @@ from cemt.corpus.records import Segment
 from cemt.datasets.cache import Arrays, code_version
 from cemt.datasets.learning import learn, learned_arrays
 from cemt.datasets.plan import Block, Plan
-from cemt.datasets.spool import Records, rare_collection
+from cemt.datasets.records import RecordShard, rare_collection
 from cemt.errors import InputError
 from cemt.features.feature import Context
 from cemt.features.matrix import columns
@@ -27,8 +27,9 @@ _WORTH_A_PROCESS = 4_000_000  # characters; less is done sooner than workers sta
 _SHARDS_A_TASK = 16  # a task loads its fold's resources once
 
 
-def _lacks(plan: Plan, shard: Records) -> bool:
-    return not all(map(plan.cache.has, plan.entries(shard).values()))
+def _lacks(plan: Plan, shard: RecordShard) -> bool:
+    """It asks for every entry, which claims each for this job."""
+    return False in [plan.cache.has(key) for key in plan.entries(shard).values()]
 
 
 class Extractor:
@@ -39,7 +40,7 @@ class Extractor:
         self._resources = resources or Resources(plan.settings, device=plan.device, cache=plan.cache.folder)
         self._fold: int | None = None
 
-    def __call__(self, shards: Sequence[Records]) -> Iterator[bool]:
+    def __call__(self, shards: Sequence[RecordShard]) -> Iterator[bool]:
         """Fill the cache. For each shard, whether this call computed any of its features."""
         return self._plan.cache.share((shard.key, partial(self._extract, shard)) for shard in shards)
 
@@ -70,7 +71,7 @@ class Extractor:
         return compute
 
     @rare_collection()
-    def _extract(self, shard: Records) -> bool:
+    def _extract(self, shard: RecordShard) -> bool:
         plan = self._plan
         if not _lacks(plan, shard):  # another job has been here
             return False
@@ -79,7 +80,7 @@ class Extractor:
         return any(isinstance(entry, Block) for entry in made)
 
 
-def _in_worker(plan: Plan, shards: list[Records], code: str) -> list[bool]:
+def _in_worker(plan: Plan, shards: list[RecordShard], code: str) -> list[bool]:
     if code != code_version():
         raise InputError("cemt's code changed while this job ran; start it again")
     return list(Extractor(plan)(shards))
@@ -88,11 +89,15 @@ def _in_worker(plan: Plan, shards: list[Records], code: str) -> list[bool]:
 def _portable(plan: Plan) -> bool:
     """An encoder has its own threads, and what a script or a notebook defines is unknown to other processes."""
     targets = [*(spec["_target_"] for spec in plan.extra.values()), *(each.target for each in plan.labels.values())]
-    return "encoder" not in plan.recipes and not any(str(target).startswith("__main__.") for target in targets)
+    return "encoder" not in plan.resource_keys and not any(str(target).startswith("__main__.") for target in targets)
 
 
 def extract(
-    plan: Plan, shards: Sequence[Records], resources: Resources, workers: int | None, progress: Callable[[float], None]
+    plan: Plan,
+    shards: Sequence[RecordShard],
+    resources: Resources,
+    workers: int | None,
+    progress: Callable[[float], None],
 ) -> int:
     """Fill the cache, and return the number of shards whose features had to be computed."""
     missing = [shard for shard in shards if _lacks(plan, shard)]

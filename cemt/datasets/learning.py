@@ -52,5 +52,5 @@ def learn(plan: Plan, folds: Sequence[int], resources: Resources) -> None:
 
 def learned_arrays(plan: Plan, fold: int) -> dict[str, np.ndarray]:
     """What `learn` has put in the cache for a fold, under "RESOURCE.ARRAY"."""
-    keys = {name: plan.resource_key(name, fold) for name, recipe in plan.recipes.items() if recipe.learned}
+    keys = {name: plan.resource_key(name, fold) for name, each in plan.resource_keys.items() if each.learned}
     return {f"{name}.{part}": array for name, key in keys.items() for part, array in plan.cache.open(key).items()}

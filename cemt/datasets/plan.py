@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from cemt.corpus.levels import LEVELS
 from cemt.corpus.profile import Datasets
 from cemt.datasets.cache import Cache, key_of
-from cemt.datasets.spool import Records
+from cemt.datasets.records import RecordShard
 from cemt.features.catalogue import catalogue, resources_of
 from cemt.features.feature import Feature
 from cemt.labels.base import Labels
@@ -28,14 +28,14 @@ class Block:
     numeric: tuple[str, ...]
     categorical: tuple[str, ...]
     resources: tuple[str, ...]
-    code: str  # for features from outside, a fingerprint of their settings and code
+    plugin: str  # for a user's own features, a hash of their settings and code
 
 
-def blocks_for(chosen: Sequence[Feature], available: Sequence[Feature], code: Mapping[str, str]) -> list[Block]:
-    """The blocks that hold the chosen features. `code` has a fingerprint for each feature from outside."""
+def blocks_for(chosen: Sequence[Feature], available: Sequence[Feature], plugins: Mapping[str, str]) -> list[Block]:
+    """The blocks that hold the chosen features. `plugins` has a hash for each of the user's own."""
 
     def kind(f: Feature) -> tuple[str, tuple[str, ...], str, bool]:
-        return f.level, tuple(sorted(resources_of([f]))), code.get(f.name, ""), "BI" in f.groups
+        return f.level, tuple(sorted(resources_of([f]))), plugins.get(f.name, ""), "BI" in f.groups
 
     members = defaultdict(list)
     for feature in available:
@@ -47,13 +47,10 @@ def blocks_for(chosen: Sequence[Feature], available: Sequence[Feature], code: Ma
     return blocks
 
 
-class Recipe(NamedTuple):
-    """What the cache must know of a resource."""
-
-    key: str  # of all that it depends on, but for the fold
+class ResourceKey(NamedTuple):
+    key: str  # of all that the resource depends on, but for the fold
     learned: bool
-    cross_fitted: bool
-    inherited: bool = False  # from the model that `init` names
+    by_fold: bool  # each fold of train has its own version
 
 
 @dataclass
@@ -69,14 +66,13 @@ class Plan:
     outside_scores: list[str]
     extra: dict[str, Any]
     datasets: Datasets
-    learning: list[Records]
+    learning: list[RecordShard]
     blocks: list[Block]
     device: str = "auto"
     auxiliary: list[str] = field(default_factory=list)
-    texts: bool = False  # a model reads the encoder's pieces
-    label_keys: dict[str, str] = field(default_factory=dict)
-    recipes: dict[str, Recipe] = field(default_factory=dict)
-    salt: str = ""  # part of every key: the tokeniser's code, and how often the cache was found stale
+    texts: bool = False  # a model reads the text itself, or an encoder's vectors of it
+    label_keys: dict[str, str] = field(default_factory=dict)  # `assign_keys` fills in these two
+    resource_keys: dict[str, ResourceKey] = field(default_factory=dict)
 
     def features(self) -> dict[str, Feature]:
         """Those of the blocks, by name."""
@@ -89,14 +85,14 @@ class Plan:
         return resources_of(self.features().values()) | {each.name: each for each in counts if each.learned}
 
     def resource_key(self, name: str, fold: int) -> str:
-        recipe = self.recipes[name]
-        return key_of(self.salt, recipe.key, fold if recipe.learned and recipe.cross_fitted else WHOLE)
+        resource = self.resource_keys[name]
+        return key_of(self.tokenizer, resource.key, fold if resource.by_fold else WHOLE)
 
-    def entries(self, shard: Records) -> dict[str | Block, str]:
+    def entries(self, shard: RecordShard) -> dict[str | Block, str]:
         """The cache key of each thing that training reads about a shard. A level's name stands for its labels."""
         parts: dict[str | Block, Any] = {"layout": self.datasets}
         for level, labels in self.labels.items():
-            parts[level] = self.label_keys[level], self.recipes.get(MeasureCounts(labels).name)
+            parts[level] = self.label_keys[level], self.resource_keys.get(MeasureCounts(labels).name)
         if any(LEVELS[level].categorical for level in self.levels):
             parts["words"] = ()
         if self.auxiliary:
@@ -106,4 +102,4 @@ class Plan:
         for block in self.blocks:
             resources = [self.resource_key(name, shard.fold) for name in block.resources]
             parts[block] = resources, self.provided, self.settings["posterior_scale"]
-        return {name: key_of(self.salt, name, shard.digest, part) for name, part in parts.items()}
+        return {name: key_of(self.tokenizer, name, shard.digest, part) for name, part in parts.items()}

@@ -18,8 +18,8 @@ from cemt.spelling import did_you_mean
 from cemt.tables import Estimate
 from cemt.training.objective import Metric
 from cemt.training.overrides import setting
-from cemt.training.record import METRICS, RECORD, Fingerprint, Record
 from cemt.training.run_folder import NEXT
+from cemt.training.run_info import METRICS, RUN_INFO, Fingerprint, RunInfo
 
 REPEATS = ("seed", "data.fold")  # runs that differ in these alone repeat one setting
 _UNFINISHED = "it did not finish: it was killed, or is still running"
@@ -39,19 +39,19 @@ class Run:
     @classmethod
     def read(cls, folder: Path, name: str) -> "Run":
         """A folder that is incomplete or damaged gives a failed run."""
-        run, file = cls(name, folder), RECORD
+        run, file = cls(name, folder), RUN_INFO
         try:
-            record = Record.read(folder)
-            run.settings, run.fingerprint = dict(map(setting, record.overrides)), record.fingerprint
-            run.objective = record.config.get("objective") if isinstance(record.config, dict) else None
-            run.error, file = record.error, METRICS
+            info = RunInfo.read(folder)
+            run.settings, run.fingerprint = dict(map(setting, info.overrides)), info.fingerprint
+            run.objective = info.config.get("objective") if isinstance(info.config, dict) else None
+            run.error, file = info.error, METRICS
             if run.error is None:
                 run.metrics = msgspec.json.decode((folder / METRICS).read_bytes(), type=dict[str, Any])
         except FileNotFoundError:
             run.error = _UNFINISHED
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             run.error = f"{file} is damaged: {error}"
-        if later := Record.find(folder / NEXT):
+        if later := RunInfo.find(folder / NEXT):
             run.later_error = later.error or _UNFINISHED
         return run
 
@@ -71,7 +71,7 @@ def find_runs(paths: Sequence[StrPath]) -> list[Run]:
 
 
 def _run_folders(folder: Path) -> Iterator[Path]:
-    if any((folder / name).exists() for name in (RECORD, NEXT, ".hydra")):  # a killed job may lack the first
+    if any((folder / name).exists() for name in (RUN_INFO, NEXT, ".hydra")):  # a killed job may lack the first
         yield folder
     for child in sorted(folder.iterdir(), key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(12), path.name)):
         if child.is_dir() and not child.is_symlink() and not child.name.startswith("."):

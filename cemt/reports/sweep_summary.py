@@ -15,7 +15,7 @@ from cemt.metrics.outcomes import Outcomes
 from cemt.reports.sweep import Row
 from cemt.tables import Abbreviated, Cell, Estimate, Table, shown
 from cemt.training.objective import Metric
-from cemt.training.record import brief
+from cemt.training.run_info import brief
 
 _IROC = Metric("iroc")
 _USUAL = [_IROC, Metric("nce"), Metric("cer"), Metric("cer_baseline")]

@@ -6,14 +6,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from hydra import compose, initialize_config_module
-from hydra.core.global_hydra import GlobalHydra
+from hydra import compose
 from hydra.core.object_type import ObjectType
 from hydra.errors import HydraException
 from omegaconf import OmegaConf
 
-from cemt.training.complaints import dotted_keys
-from cemt.training.config import register_schema
+from cemt.training.config import hydra_loader
+from cemt.training.config_errors import dotted_keys
 from cemt.training.overrides import for_hydra, group_of, is_path, is_sweep
 
 _FOLDERS = ("hydra.run.dir", "hydra.sweep.dir")
@@ -27,10 +26,9 @@ def completions(word: str, earlier: Sequence[str], config_dir: str | None = None
         found = [path + "/" * os.path.isdir(path) for path in glob.glob(f"{glob.escape(last)}*")]
         return sorted(f"{key}={chosen}{comma}{path}" for path in found)
 
-    register_schema()
     search = [f"hydra.searchpath=['file://{os.path.abspath(config_dir)}']"] if config_dir else []
-    with initialize_config_module("cemt.conf", version_base="1.3"):
-        options = GlobalHydra.instance().config_loader().get_group_options
+    with hydra_loader() as loader:
+        options = loader.get_group_options
         if has_value:
             names = options(group_of(key), ObjectType.CONFIG, "config", search)
             return [f"{key}={chosen}{comma}{name}" for name in names if name.startswith(last)]

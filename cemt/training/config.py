@@ -3,28 +3,30 @@
 import os
 import reprlib
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, fields, make_dataclass
 from functools import partial
 from typing import Any, cast
 
 import numpy as np
 from hydra import compose, initialize_config_module
+from hydra.core.config_loader import ConfigLoader
 from hydra.core.config_store import ConfigStore
 from hydra.core.global_hydra import GlobalHydra
 from omegaconf import DictConfig, OmegaConf
 
 from cemt.corpus.levels import LEVELS
 from cemt.corpus.records import Segment
-from cemt.data.splits import DataConfig
+from cemt.data.config import DataConfig
 from cemt.errors import InputError
 from cemt.labels.base import Labels
 from cemt.labels.sentence import SentenceLabels
 from cemt.labels.word import SourceWordLabels, WordLabels
 from cemt.plugins import build, locate
 from cemt.settings import ExtractionConfig, FeatureConfig, TrainerConfig
-from cemt.training.complaints import configuration_errors
+from cemt.training.config_errors import configuration_errors
 from cemt.training.objective import Metric
-from cemt.training.overrides import for_hydra
+from cemt.training.overrides import for_hydra, setting
 
 _GROUPS = (
     *("data", "features", "model", "optimizer", "scheduler", "trainer", "preset", "experiment"),
@@ -34,7 +36,7 @@ _SEEDS = 2**32
 
 
 @dataclass
-class _Fitted:
+class _LevelConfig:
     """What a level's configuration has besides its labels."""
 
     model: Any = None  # overrides `model`, or only some of its settings
@@ -46,17 +48,17 @@ class _Fitted:
 
 
 @dataclass
-class SentenceConfig(_Fitted, SentenceLabels):
+class SentenceConfig(_LevelConfig, SentenceLabels):
     pass
 
 
 @dataclass
-class WordConfig(_Fitted, WordLabels):
+class WordConfig(_LevelConfig, WordLabels):
     pass
 
 
 @dataclass
-class SourceWordConfig(_Fitted, SourceWordLabels):
+class SourceWordConfig(_LevelConfig, SourceWordLabels):
     pass
 
 
@@ -123,7 +125,7 @@ class Config:
             own = settings.model or {}
             if not isinstance(own, dict) or not isinstance(self.model, dict):
                 raise InputError(f"the {level} model must be an option of the group `model`, or its settings")
-            specs[level] = own if "_target_" in own else self.model | own
+            specs[level] = own if "_target_" in own else _merged(self.model, own)
         return specs
 
     def losses(self) -> dict[str, dict[str, Any]]:
@@ -133,6 +135,10 @@ class Config:
     def labels(self) -> dict[str, Labels]:
         """Those of each level that is trained."""
         return {level: settings.labels() for level, settings in self._trained().items()}
+
+
+def _merged(settings: dict[str, Any], changes: dict[str, Any]) -> Any:
+    return OmegaConf.to_container(OmegaConf.merge(settings, changes)) if changes else dict(settings)
 
 
 def _label_keys(level: str) -> dict[str, Any]:
@@ -157,9 +163,13 @@ def _gather_measure(level: str, node: dict[str, Any]) -> dict[str, Any]:
     return kept | {"measure": target.rpartition(".")[2], "target": target, "settings": others}
 
 
-def typed(config: DictConfig) -> Config:
+def typed(config: DictConfig, overrides: Sequence[str]) -> Config:
     """Held to the schema once more, as `+key=value` gets past Hydra's own check. `Config.check` is yet to be called."""
     with configuration_errors():
+        if config.get("init"):
+            from cemt.training.saved_settings import with_saved_settings  # it imports torch
+
+            config = with_saved_settings(config, {setting(override)[0] for override in overrides}, asdict(Config()))
         plain = cast(dict[str, Any], OmegaConf.to_container(config, resolve=False))
         plain.pop("hydra", None)
         for level in LEVELS.keys() & plain.keys():
@@ -168,21 +178,22 @@ def typed(config: DictConfig) -> Config:
         return cast(Config, OmegaConf.to_object(OmegaConf.merge(OmegaConf.structured(Config), plain)))
 
 
-def _checked(config: DictConfig) -> Config:
-    result = typed(config)
-    result.check()
-    return result
-
-
-def _compose(overrides: Sequence[str]) -> DictConfig:
+@contextmanager
+def hydra_loader() -> Iterator[ConfigLoader]:
+    """Lets `compose` find cemt's configuration, also inside a Hydra application of the caller's."""
     register_schema()
-    callers = GlobalHydra.instance().hydra  # the caller may be a Hydra application itself
+    callers = GlobalHydra.instance().hydra
     GlobalHydra.instance().clear()
     try:
         with initialize_config_module("cemt.conf", version_base="1.3"):
-            return compose("config", for_hydra(overrides))
+            yield GlobalHydra.instance().config_loader()
     finally:
         GlobalHydra.instance().hydra = callers
+
+
+def _compose(overrides: Sequence[str]) -> DictConfig:
+    with hydra_loader():
+        return compose("config", for_hydra(overrides))
 
 
 def _dotted(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -219,19 +230,22 @@ def _from_mapping(config: Mapping[str, Any]) -> DictConfig:
 def resolve(config: Sequence[str] | Mapping[str, Any] | None) -> Config:
     """From overrides as on the command line, or from a mapping whose keys are groups, settings or dotted settings."""
     with configuration_errors():
-        if isinstance(config, Mapping):
-            return _checked(_from_mapping(config))
-        overrides = config or []
-        if isinstance(overrides, str) or not isinstance(overrides, Sequence) or {*map(type, overrides)} - {str}:
-            raise InputError(
-                f"the configuration is a list of overrides, such as ['seed=1'], or a mapping, not "
-                f"{reprlib.repr(config)}; records go in train=, dev= and test="
-            )
-        if of_hydra := [override for override in overrides if override.startswith(("hydra.", "hydra/"))]:
-            raise InputError(f"{of_hydra[0]} is for `cemt train`; in Python, output= names the run folder")
-        return _checked(_compose(overrides))
+        overrides = as_overrides(config)
+        resolved = typed(_from_mapping(config) if isinstance(config, Mapping) else _compose(overrides), overrides)
+        resolved.check()
+        return resolved
 
 
 def as_overrides(config: Sequence[str] | Mapping[str, Any] | None) -> list[str]:
     """What the caller of `resolve` has set, as KEY=VALUE."""
-    return [f"{key}={value}" for key, value in _dotted(config)] if isinstance(config, Mapping) else list(config or [])
+    if isinstance(config, Mapping):
+        return [f"{key}={value}" for key, value in _dotted(config)]
+    overrides = config or []
+    if isinstance(overrides, str) or not isinstance(overrides, Sequence) or {*map(type, overrides)} - {str}:
+        raise InputError(
+            f"the configuration is a list of overrides, such as ['seed=1'], or a mapping, not "
+            f"{reprlib.repr(config)}; records go in train=, dev= and test="
+        )
+    if of_hydra := [override for override in overrides if override.startswith(("hydra.", "hydra/"))]:
+        raise InputError(f"{of_hydra[0]} is for `cemt train`; in Python, output= names the run folder")
+    return list(overrides)

@@ -1,7 +1,6 @@
 """The detector's part of a run: which translations it learns from, and what it says of dev and test."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 from rapidfuzz.fuzz import ratio
@@ -10,31 +9,31 @@ from cemt.corpus.records import Segment, source_key
 from cemt.corpus.rows import Rows
 from cemt.datasets.cache import Arrays, Cache, key_of
 from cemt.datasets.cached import CachedShard
-from cemt.datasets.fingerprint import file_digest
-from cemt.detector import fitting
+from cemt.datasets.hashing import package_hash
+from cemt.datasets.records import evenly
 from cemt.detector.detector import Detector
 from cemt.detector.fitting import MOST_EXAMPLES, Example, fit_detector
-from cemt.training.planning import Preparation
-from cemt.training.preparation import Extracted
-from cemt.training.provenance import evenly
+from cemt.training.run_data import RunData
 
 _SHARDS = 24  # that are read, of train and of the text that resources learn from
 _FROM_A_LIST = 16  # correct hypotheses, from all over it: those far down stray further than the first
 _RESEMBLANCE = 50  # percent of characters in common; unrelated sentences of one alphabet have about 40
 
 
-def train_detector(preparation: Preparation, data: Extracted) -> Detector | None:
+def train_detector(data: RunData) -> Detector | None:
     """It depends on the data and the sentence labels alone, so the jobs of a sweep share it."""
-    kind, plan, labels = preparation.config.detector, preparation.plan, data.labels.get("sentence")
+    kind, plan, labels = data.config.detector, data.plan, data.labels.get("sentence")
     if kind == "none":
         return None
 
     def fit() -> Arrays:
-        return fit_detector(_examples(preparation, data), kind == "lexical").arrays
+        return fit_detector(_examples(data), kind == "lexical").arrays
 
-    code = [file_digest(path) for path in (Path(__file__), *sorted(Path(fitting.__file__).parent.glob("*.py")))]
-    texts = [records.digest for records in (*preparation.corpus.split("train"), *preparation.corpus.learning)]
-    key = key_of("detector", kind, code, texts, plan.salt, plan.label_keys.get("sentence"), labels and labels.meaning())
+    code = package_hash(("detector", "checks", "training/detector.py"), ())
+    texts = [records.digest for records in (*data.corpus.split("train"), *data.corpus.learning)]
+    key = key_of(
+        "detector", kind, code, texts, plan.tokenizer, plan.label_keys.get("sentence"), labels and labels.meaning()
+    )
     return Detector({name: np.array(array) for name, array in sorted(plan.cache.fetch(key, fit).items())})
 
 
@@ -42,9 +41,9 @@ def margins(detector: Detector, shards: Sequence[CachedShard], cache: Cache) -> 
     return np.concatenate([detector(shard.records.read(cache)).margin for shard in shards])
 
 
-def _examples(preparation: Preparation, data: Extracted) -> list[Example]:
-    """Labels come with whole lists, of which a shard may hold few; the lists in brief then add more references."""
-    cache, labels = preparation.plan.cache, data.labels.get("sentence")
+def _examples(data: RunData) -> list[Example]:
+    """Labels come with whole lists, of which a shard may hold few; the thinned lists then add more references."""
+    cache, labels = data.cache, data.labels.get("sentence")
     train: dict[int, Example] = {}
     extra: dict[int, Example] = {}
     for shard in evenly(data.splits["train"], _SHARDS):
@@ -57,7 +56,7 @@ def _examples(preparation: Preparation, data: Extracted) -> list[Example]:
         for segment, chosen in zip(segments, lists.split(sound), strict=True):
             texts = [segment.hypotheses[n].text for n in np.flatnonzero(chosen)]
             _add(train, segment, list(evenly(texts, _FROM_A_LIST)))
-    for records in evenly(preparation.corpus.learning, _SHARDS):
+    for records in evenly(data.corpus.learning, _SHARDS):
         for segment in records.read(cache):
             if records.split == "extra":
                 extra[source_key(segment)] = Example(segment.source, _translation(segment), [])

@@ -12,28 +12,27 @@ from cemt.corpus.chunk import rows_of
 from cemt.corpus.levels import LEVELS
 from cemt.datasets.cached import CachedShard
 from cemt.files import output
-from cemt.training.fitting import Fitting
-from cemt.training.planning import Preparation
+from cemt.training.run_data import RunData
 
 
-def export_matrices(fitting: Fitting, folder: Path) -> None:
+def export_matrices(data: RunData, folder: Path) -> None:
     """SPLIT.LEVEL.csv.gz. `segment` counts within the split; train's rows come fold by fold, cross-fitted."""
-    for split, shards in fitting.data.splits.items():
-        for level in fitting.manifest.levels:
+    for split, shards in data.splits.items():
+        for level in data.labels:
             with (
                 output(folder / f"{split}.{level}.csv.gz") as file,
                 io.TextIOWrapper(gzip.GzipFile("", "wb", 1, file, mtime=0), "utf-8", newline="") as text,
             ):
                 writer = csv.writer(text, lineterminator="\n")
                 for n, shard in enumerate(shards):
-                    columns = _columns(fitting, shard, level)
+                    columns = _columns(data, shard, level)
                     writer.writerows([columns] if n == 0 else [])
                     writer.writerows(zip(*(column.astype(str) for column in columns.values()), strict=True))
 
 
-def _columns(fitting: Fitting, shard: CachedShard, level: str) -> dict[str, np.ndarray]:
+def _columns(data: RunData, shard: CachedShard, level: str) -> dict[str, np.ndarray]:
     """A row without a label has nan in `correct`."""
-    batch, task, layout = shard.load([level]), fitting.manifest.task, shard.layout()
+    batch, task, layout = shard.load([level]), data.task, shard.layout()
     rows, correct = rows_of(level, layout), batch.correct(level).numpy()
     columns = {"segment": rows.spread(np.asarray(batch.lists)), "hypothesis": rows.spread(layout["rank"])}
     columns |= {"word": rows.position} if LEVELS[level].lengths else {"value": shard.array(level)}
@@ -42,9 +41,9 @@ def _columns(fitting: Fitting, shard: CachedShard, level: str) -> dict[str, np.n
     return columns | dict(zip(task.categories_of(level), batch.categories.numpy().T, strict=True))
 
 
-def export_holdout(preparation: Preparation, path: Path) -> None:
+def export_holdout(data: RunData, path: Path) -> None:
     """The part that `data.holdout` reserved, for `cemt threshold`."""
-    if preparation.corpus.holdout:
+    if data.corpus.holdout:
         with output(path) as file:
-            for records in preparation.corpus.holdout:
-                file.write(msgspec.json.Encoder().encode_lines(records.read(preparation.plan.cache)))
+            for records in data.corpus.holdout:
+                file.write(msgspec.json.Encoder().encode_lines(records.read(data.cache)))

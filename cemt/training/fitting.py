@@ -1,11 +1,13 @@
 """From cached features to a calibrated, measured estimator."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from torch import Tensor
 
+from cemt.corpus.chunk import Chunk
 from cemt.corpus.levels import LEVELS
 from cemt.datasets.learning import learned_arrays
 from cemt.datasets.shards import Shards
@@ -13,6 +15,7 @@ from cemt.detector.detector import Detector
 from cemt.errors import InputError
 from cemt.estimator.estimator import Estimator
 from cemt.estimator.manifest import Manifest, TrainedLevel
+from cemt.estimator.spans import span_counts, tune_severity
 from cemt.estimator.tuning import level_metrics, tune, warn_if_few_to_calibrate
 from cemt.metrics.outcomes import Outcomes
 from cemt.models import Network, Trainer
@@ -24,8 +27,7 @@ from cemt.resources.training_data import WHOLE
 from cemt.training import provenance
 from cemt.training.detector import margins, train_detector
 from cemt.training.importance import dev_sample, importances, quartiles
-from cemt.training.planning import Preparation
-from cemt.training.preparation import Extracted
+from cemt.training.run_data import RunData
 from cemt.training.soundness import report_overlap, warn_if_few_to_train
 
 logger = logging.getLogger(__name__)
@@ -34,38 +36,35 @@ _LAYOUT = ("lengths", "source_lengths", "source", "rank", "ranked", "untranslate
 
 
 class Fitting:
-    def __init__(self, preparation: Preparation) -> None:
-        self.preparation, self.data, config, plan = (
-            preparation,
-            Extracted(preparation),
-            preparation.config,
-            preparation.plan,
-        )
-        self._outputs: dict[str, dict[str, np.ndarray]] = {}
-        specs, profile = config.models(), preparation.corpus.profiles["train"]
-        labels: dict[str, Any] = {level: getattr(config, level).labels() for level in LEVELS} | self.data.labels
+    """`fit`, and then `measure`."""
+
+    def __init__(self, data: RunData) -> None:
+        self.data, config, plan = data, data.config, data.plan
+        self._outputs: dict[str, list[dict[str, Tensor]]] = {}  # of each shard of a split
+        specs, profile = config.models(), data.corpus.profiles["train"]
+        labels: dict[str, Any] = {level: getattr(config, level).labels() for level in LEVELS} | data.labels
         self.manifest = Manifest(
             tokenizer=plan.tokenizer,
             **labels,
-            levels={k: TrainedLevel(model=spec, meaning=self.data.labels[k].meaning()) for k, spec in specs.items()},
-            task=self.data.task,
-            features={f.name: f.version for f in preparation.features},
+            levels={k: TrainedLevel(model=spec, meaning=data.labels[k].meaning()) for k, spec in specs.items()},
+            task=data.task,
+            features={f.name: f.version for f in data.features},
             outside_scores=plan.outside_scores,
             extra_features=plan.extra,
             provided=plan.provided,
-            requires=preparation.requires,
+            requires=data.requires,
             list_size=profile.entries / profile.lists,
             resources=plan.settings,
             datasets=plan.datasets,
         )
-        self._predictor = Predictor(specs, self.data.task)
+        self._predictor = Predictor(specs, data.task, config.trainer.device)
         self._sources: dict[str, np.ndarray] = {}
         self._detector: Detector | None = None  # until the model is tuned, which is done without it
 
     def _check_classes(self, level: str) -> None:
         meaning, noun, task = self.manifest.levels[level].meaning, LEVELS[level].noun, self.manifest.task
         for split in ("train", "dev"):
-            correct = self.manifest.is_correct(level, self.data.known(level, split))
+            correct = self.manifest.is_correct(level, self.data.label_values(level, split))
             if correct.all() or not correct.any():
                 raise InputError(
                     f"{split} has one class only: {correct.sum():,} of its {len(correct):,} {noun}s are correct,"
@@ -75,34 +74,47 @@ class Fitting:
                 count = task.width(level) + len(task.categories_of(level))
                 logger.info(f"a {noun} is correct if {meaning}: {correct.mean():.1%} of train; {count} features")
 
-    def _outcomes(self, split: str) -> dict[str, Outcomes]:
+    def _joined(self, split: str, level: str) -> np.ndarray:
+        """The model's outputs on a whole split."""
         if split not in self._outputs:
-            parts = [self._predictor.predict(shard.load(shard.levels)) for shard in self.data.splits[split]]
-            self._outputs[split] = {level: np.concatenate([p[level].numpy() for p in parts]) for level in parts[0]}
-        layout = {name: self.data.column(split, "layout", name) for name in _LAYOUT}
-        if self._detector and "sentence" in self.manifest.levels:
-            layout["margin"] = margins(self._detector, self.data.splits[split], self.preparation.plan.cache)
-        return {
-            level: self.manifest.outcomes(level, outputs, layout, self.data.column(split, level))
-            for level, outputs in self._outputs[split].items()
-        }
+            shards = self.data.splits[split]
+            self._outputs[split] = [self._predictor.predict(shard.load(shard.levels)) for shard in shards]
+        return np.concatenate([outputs[level].numpy() for outputs in self._outputs[split]])
 
-    def fit(self, report: Callable[[str, int, Mapping[str, float]], None]) -> Estimator:
+    def _outcomes(self, split: str) -> dict[str, Outcomes]:
+        data, outcomes = self.data, {}
+        layout = {name: data.column(split, "layout", name) for name in _LAYOUT}
+        if self._detector and "sentence" in data.labels:
+            layout["margin"] = margins(self._detector, data.splits[split], data.cache)
+        for level in data.labels:
+            outputs, values = self._joined(split, level), data.column(split, level)
+            outcomes[level] = self.manifest.outcomes(level, outputs, layout, values, self._span_counts(split, level))
+        return outcomes
+
+    def _span_counts(self, split: str, level: str) -> np.ndarray | None:
+        """For span F1, if the model has learned from raters' errors."""
+        if level != "word" or "major" not in self.manifest.levels[level].thresholds:
+            return None
+        counts: list[Any] = []
+        for shard, outputs in zip(self.data.splits[split], self._outputs[split], strict=True):
+            segments = shard.records.read(self.data.cache)
+            chunk = Chunk(segments, self.manifest.tokenizer)
+            counts.append(span_counts(self.manifest, level, chunk, segments, outputs[level].numpy(), shard.layout()))
+        return np.concatenate(counts)
+
+    def fit(self, trainer: Trainer) -> Estimator:
         """Nothing here looks at the test split."""
-        preparation, manifest, predictor = self.preparation, self.manifest, self._predictor
-        config, splits = preparation.config, self.data.splits
+        data, manifest, predictor = self.data, self.manifest, self._predictor
+        config, splits = data.config, data.splits
         for level in manifest.levels:
             self._check_classes(level)
             if level in config.losses() and not isinstance(model := predictor.serving(level), Network | Ensemble):
                 logger.warning(f"{level}.loss has no effect, as {type(model).__name__} is not trained by gradient")
-        if preparation.start:
-            predictor.start_from(preparation.start.saved.predictor)
+        if data.saved:
+            predictor.start_from(data.saved.estimator.predictor)
         else:
-            warn_if_few_to_train(len(np.unique(provenance.sources_of(splits["train"]))))
-        calibrated = config.calibration != "none"
-        trainer = Trainer(
-            config.trainer, config.seed, calibrated, "", report, config.optimizer, config.scheduler, config.losses()
-        )
+            least = min(model.enough_sources for model in predictor.models.values())
+            warn_if_few_to_train(len(np.unique(provenance.sources_of(splits["train"]))), least)
         predictor.fit(Shards(splits["train"]), Shards(splits["dev"]), trainer)
 
         for level, trained in manifest.levels.items():
@@ -110,16 +122,19 @@ class Fitting:
                 trained.probabilistic = manifest.task.heads[level] == "nll"
                 trained.estimate = None if trained.probabilistic else self.data.scale
         dev = self._outcomes("dev")
-        warn_if_few_to_calibrate(dev, "dev")
+        if trainer.recalibrated:
+            warn_if_few_to_calibrate(dev, "dev")
         for level, outcomes in dev.items():
-            tune(manifest.levels[level], outcomes, calibrated)
+            tune(manifest.levels[level], outcomes, trainer.recalibrated)
+            if LEVELS[level].lengths:
+                tune_severity(manifest.levels[level], self._joined("dev", level), data.column("dev", level))
 
-        manifest.norms = provenance.norms(preparation)
-        self._sources = provenance.source_arrays(preparation, splits)
-        self._detector = train_detector(preparation, self.data)
+        manifest.norms = provenance.norms(data)
+        self._sources = provenance.source_arrays(data)
+        self._detector = train_detector(data)
         training = self._sources | self._describe_features() | (self._detector.saved() if self._detector else {})
-        arrays = {name: np.array(array) for name, array in learned_arrays(preparation.plan, WHOLE).items()}
-        return Estimator(manifest, preparation.resources.with_arrays(arrays), predictor, training)
+        arrays = {name: np.array(array) for name, array in learned_arrays(data.plan, WHOLE).items()}
+        return Estimator(manifest, data.resources.with_arrays(arrays), predictor, training)
 
     def _describe_features(self) -> dict[str, np.ndarray]:
         """Give each level its importances, and return the quartiles that explanations need."""
@@ -127,13 +142,13 @@ class Fitting:
         for model in self._predictor.models.values():
             sample = dev_sample(model, self.data.splits["dev"])
             arrays |= {f"quartiles.{k}": quartiles(sample.matrix(k).numpy()) for k in model.reads(model.task.levels)}
-            for level, importance in importances(model, sample, self.preparation.features):
+            for level, importance in importances(model, sample, self.data.features):
                 self.manifest.levels[level].importance = importance
         return arrays
 
     def measure(self) -> tuple[dict[str, Any], dict[str, Outcomes]]:
         """The content of metrics.json, which the model keeps too, and the outcomes behind it."""
-        config, levels = self.preparation.config, self.manifest.levels
+        config, levels = self.data.config, self.manifest.levels
         splits, kept = [split for split in ("dev", "test") if split in self.data.splits], {}
         fitted, overlap = self._sources["sources"], {}
         earlier = {"dev": np.setdiff1d(fitted, self._sources["tuned"]), "test": fitted}

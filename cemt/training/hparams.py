@@ -16,21 +16,19 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 from cemt.corpus.levels import LEVELS
 from cemt.training.config import Config
 from cemt.training.objective import Metric, leading_metrics
-from cemt.training.record import Record
+from cemt.training.run_info import RunInfo
 
 _FILE = "events.out.tfevents.final"  # after the run's other events, which are named for the time
-_METRICS = ("iroc", "nce", "cer", "pearson", "spearman", "mcc")
+_METRICS = ("iroc", "nce", "cer", "pearson", "spearman", "mcc", "span_f1")
 
 _Column = tuple[str, Metric]  # a split, and a metric with its level
 
 
-def write_row(
-    folder: Path, record: Record, config: Config, metrics: Mapping[str, Any], manifest: Mapping[str, Any]
-) -> None:
-    """`metrics` and `manifest` are the content of the run's metrics.json and model.json."""
-    settings = _description(config, record, manifest) | record.swept
+def write_row(folder: Path, info: RunInfo, config: Config, metrics: Mapping[str, Any]) -> None:
+    """`metrics` is the content of the run's metrics.json."""
+    settings = _description(config, info, metrics) | info.swept
     columns = _columns(config.dev_objective(), metrics)
-    table = _table(record.swept or settings, columns)  # more columns would push a sweep's metrics off the screen
+    table = _table(info.swept or settings, columns)  # more columns would push a sweep's metrics off the screen
     summaries = [table, summary_v2.hparams_pb(settings, trial_id=""), _scalars(columns, metrics)]
     folder.mkdir(exist_ok=True)
     for earlier in folder.glob(f"{_FILE}.*"):
@@ -90,15 +88,16 @@ def model_name(spec: Mapping[str, Any]) -> str:
     return f"{spec['_target_'].rpartition('.')[2]} {spec.get('hidden', '')}".strip()
 
 
-def _description(config: Config, record: Record, manifest: Mapping[str, Any]) -> dict[str, str | float]:
-    """The columns that tell lone runs apart. Models and head are the saved model's, as `init` may have chosen them."""
-    sentence, levels, pair = config.sentence, manifest["levels"], config.data.pair
+def _description(config: Config, info: RunInfo, metrics: Mapping[str, Any]) -> dict[str, str | float]:
+    """The columns that tell lone runs apart."""
+    sentence, pair = config.sentence, config.data.pair
+    levels = {level: spec for level, spec in config.models().items() if level in metrics}
     bound = f"{100 * sentence.correct:g}%" if sentence.threshold is None else f"{sentence.threshold:g}"
-    head = " regression" if manifest["sentence"]["head"] == "regression" else ""
+    head = " regression" if "sentence" in levels and metrics["sentence"]["dev"].get("mae") is not None else ""
     labels = {"sentence": f"{sentence.name or sentence.measure} {bound}{head}"}
     return {
         "data": " ".join(pair) if isinstance(pair, list) else pair or config.data.name,
         "labels": " / ".join(labels.get(level) or getattr(config, level).measure for level in levels),
-        "model": " / ".join(dict.fromkeys(model_name(level["model"]) for level in levels.values())),
-        "overrides": " ".join(sorted(record.overrides, key=lambda override: override.startswith("data"))),
+        "model": " / ".join(dict.fromkeys(map(model_name, levels.values()))),
+        "overrides": " ".join(sorted(info.overrides, key=lambda override: override.startswith("data"))),
     }

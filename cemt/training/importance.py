@@ -10,12 +10,12 @@ import torch
 from cemt.corpus.levels import LEVELS
 from cemt.datasets.batch import Batch
 from cemt.datasets.cached import CachedShard
+from cemt.datasets.records import evenly
 from cemt.datasets.shards import Shards
 from cemt.estimator.manifest import Importance
 from cemt.features.feature import Feature
 from cemt.metrics import iroc
 from cemt.models.model import Model
-from cemt.training.provenance import evenly
 
 _SENTENCES, _WORDS = (2000, 16), (6000, 3)  # rows of dev, and the shards that they are drawn from
 
@@ -56,7 +56,7 @@ def importances(model: Model, sample: Batch, features: Sequence[Feature]) -> Ite
             level: iroc(sample.correct(level)[rows], outputs[level].cpu()[rows]) or 0.0 for level, rows in known.items()
         }
 
-    whole = areas(set())
+    whole = areas(set()) if features else {}
     families = {name: areas({f.name for f in features if f.family == name}) for name in {f.family for f in features}}
     tags = {tag for feature in features for tag in feature.groups}
     groups = {tag: areas({f.name for f in features if tag in f.groups}) for tag in tags}

@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+import shlex
 import signal
 import sys
 import traceback
@@ -19,14 +20,15 @@ from hydra.experimental.callback import Callback
 from omegaconf import DictConfig, OmegaConf, read_write
 
 from cemt.errors import InputError
-from cemt.training.complaints import configuration_errors
-from cemt.training.config import Config, register_schema, typed
-from cemt.training.job import Finished, Job, describe
+from cemt.training.config import register_schema, typed
+from cemt.training.config_errors import configuration_errors
+from cemt.training.job import run_job
 from cemt.training.objective import Metric
 from cemt.training.overrides import anchored, as_typed, for_hydra
-from cemt.training.record import Record
-from cemt.training.sweep import Report, Sweep
-from cemt.training.tables import print_results, print_run_hints, print_sweep_hints
+from cemt.training.run_folder import RunFolder, describe
+from cemt.training.run_info import RunInfo
+from cemt.training.sweep import JobStatus, Sweep
+from cemt.training.tables import print_results
 
 logger = logging.getLogger(__name__)
 
@@ -63,57 +65,58 @@ class _Launch:
             with read_write(config.hydra.sweeper):
                 config.hydra.sweeper.direction = "maximize" if objective.higher_is_better else "minimize"
 
-    def run_job(self, composed: DictConfig) -> float | None:
+    def run(self, composed: DictConfig) -> float | None:
         """The dev objective, or None from a sweep's failed job. That fails one trial, where NaN ends a search."""
         self._set_up_logging()
-        settings = HydraConfig.get()
-        folder, start = Path(settings.runtime.output_dir), Path(settings.runtime.cwd)
-        overrides = as_typed(settings.overrides.task)
-        job = Job(
-            folder, Record(overrides, OmegaConf.to_container(composed)), attachments=lambda: _hydra_files(composed)
-        )
-
-        def train(config: Config, draft: Path, events: Path) -> None:
-            from cemt.training.run import run  # torch takes seconds to import, which --help and a reused job are spared
-
-            run(config, draft, overrides, events=events)
-
-        def finish() -> Finished:
-            finished = job.finish(lambda: typed(anchored(composed, start) if settings.job.chdir else composed), train)
-            if finished.metrics and not (finished.reused and self.sweep):
-                print_results(finished.metrics)
-            return finished
-
-        if (sweep := self.sweep) is None:
+        if self.sweep is None:
             try:
-                if (finished := finish()).metrics:
-                    print_run_hints(folder, start)
+                return _job(composed, None)[1]
             except (InputError, OSError) as error:
                 raise _Refusal from error
-            return _objective(finished)
 
-        number, job.record.swept = settings.job.num, sweep.swept(overrides)
-        job.sweep, job.twins_in, job.fingerprints = sweep.folder, sweep.twins_in, sweep.fingerprints
-        logger.info(f"\njob {number}: {' '.join(overrides)}")
+        number = HydraConfig.get().job.num
+        logger.info(f"\njob {number}: {' '.join(as_typed(HydraConfig.get().overrides.task))}")
         try:
-            finished = finish()
+            status, objective = _job(composed, self.sweep)
         except (Exception, SystemExit) as error:
             if isinstance(error, SystemExit) and error.code == 128 + signal.SIGTERM:
                 raise
             if not isinstance(error, InputError | OSError):
                 traceback.print_exc()
             logger.warning(f"job {number} failed: {describe(error)}")
-            sweep.report(number, "failed", describe(error))
+            self.sweep.report(JobStatus(number, "failed", describe(error)))
             return None
-        sweep.report(number, "reused" if finished.reused else "trained" if finished.metrics else "extracted")
-        return _objective(finished)
+        self.sweep.report(JobStatus(number, status))
+        return objective
+
+
+def _job(composed: DictConfig, sweep: Sweep | None) -> tuple[str, float | None]:
+    """Run it and print its figures. Returns its status and its objective."""
+    settings = HydraConfig.get()
+    path, start = Path(settings.runtime.output_dir), Path(settings.runtime.cwd)
+    overrides = as_typed(settings.overrides.task)
+    info = RunInfo(overrides, OmegaConf.to_container(composed), swept=sweep.swept(overrides) if sweep else {})
+    with RunFolder(path, info, sweep.folder if sweep else None, _hydra_files(composed)).locked() as folder:
+        config = typed(anchored(composed, start) if settings.job.chdir else composed, overrides)
+        status, metrics, _ = run_job(config, folder, reuse_from=sweep.reuse_from if sweep else None)
+    if not metrics:
+        return status, None
+    if status == "trained" or not sweep:
+        print_results(metrics)
+    if not sweep:
+        print(f"Score with:  cemt score {_shown(path / 'model', start)} INPUT")
+        print(f"Curves with: tensorboard --logdir {_shown(path, start)}")
+    metric = config.dev_objective()
+    if (value := metric.value(metrics.get(str(metric.level), {}).get("dev", {}))) is None:
+        logger.warning(f"the objective, {metric.level} {metric.title} on dev, is undefined for this run")
+    return status, value
 
 
 def launch(arguments: Sequence[str], set_up_logging: Callable[[], None]) -> None:
     state = _Launch(set_up_logging)
 
     def job(composed: DictConfig) -> float | None:  # Hydra takes a plain function
-        return state.run_job(composed)
+        return state.run(composed)
 
     register_schema()
     _launch.set(state)
@@ -126,33 +129,25 @@ def launch(arguments: Sequence[str], set_up_logging: Callable[[], None]) -> None
         _raise_failures(state.sweep.collect() if state.sweep else [])
         raise
     finally:
-        reports = state.sweep.collect() if state.sweep else []
+        jobs = state.sweep.collect() if state.sweep else []
     if state.sweep:
-        _close(state.sweep, reports)
+        counts = Counter(job.status for job in jobs)
+        logger.info(f"\njobs: {', '.join(f'{count} {status}' for status, count in counts.items())}")
+        state.sweep.retire_surplus(jobs)
+        if counts["trained"] or counts["reused"]:
+            print(f"Table with:  cemt summarize {_shown(state.sweep.folder, Path.cwd())}")
+            print(f"Curves with: tensorboard --logdir {_shown(state.sweep.folder, Path.cwd())}")
+        _raise_failures(jobs)
 
 
-def _close(sweep: Sweep, reports: Sequence[Report]) -> None:
-    counts = Counter(report.outcome for report in reports)
-    logger.info(f"\njobs: {', '.join(f'{count} {outcome}' for outcome, count in counts.items())}")
-    if not counts["failed"] and not counts["extracted"]:
-        sweep.set_aside_surplus(len(reports))
-    if counts["trained"] or counts["reused"]:
-        print_sweep_hints(sweep.folder, Path.cwd())
-    _raise_failures(reports)
+def _raise_failures(jobs: Sequence[JobStatus]) -> None:
+    if failed := [job for job in jobs if job.error is not None]:
+        raise InputError(f"{len(failed)} of {len(jobs)} jobs failed; job {failed[0].number}: {failed[0].error}")
 
 
-def _raise_failures(reports: Sequence[Report]) -> None:
-    if failed := [report for report in reports if report.error is not None]:
-        raise InputError(f"{len(failed)} of {len(reports)} jobs failed; job {failed[0].number}: {failed[0].error}")
-
-
-def _objective(finished: Finished) -> float | None:
-    if not finished.metrics:
-        return None
-    metric = finished.config.dev_objective()
-    if (value := metric.value(finished.metrics[str(metric.level)]["dev"])) is None:
-        logger.warning(f"the objective, {metric.level} {metric.title} on dev, is undefined for this run")
-    return value
+def _shown(path: Path, start: Path) -> str:
+    """`start` is the directory that the command was typed in."""
+    return shlex.quote(str(path.relative_to(start) if path.is_relative_to(start) else path))
 
 
 def _hydra_files(composed: DictConfig) -> dict[str, str]:

@@ -20,6 +20,9 @@ _HIGHER_IS_BETTER = {
     "f1_ok": "F1-OK",
     "f1_bad": "F1-BAD",
     "f1_mult": "F1-mult",
+    "span_f1": "span F1",
+    "span_precision": "span precision",
+    "span_recall": "span recall",
     "correct_accepted": "correct accepted",
     "incorrect_rejected": "incorrect rejected",
     "correct_share": "correct share",
@@ -74,7 +77,7 @@ class Metric:
         return self.key in _HIGHER_IS_BETTER
 
     def applies_to(self, level: str) -> bool:
-        return level == "sentence" or self.key not in _OF_SENTENCES
+        return level == "word" if self.key.startswith("span_") else level == "sentence" or self.key not in _OF_SENTENCES
 
     def among(self, levels: Collection[str]) -> "Metric":
         """As the objective of a run that trains these levels. Without a level of its own, it takes the first."""
@@ -100,4 +103,6 @@ def leading_metrics(level: str, figures: Mapping[str, Any]) -> tuple[str, str]:
     """The two keys to show of a level's figures where there is no room for more."""
     if figures.get("mae") is not None:  # regression
         return "pearson", "spearman"
+    if figures.get("span_f1") is not None:
+        return "span_f1", "mcc"
     return "iroc", "nce" if level == "sentence" else "mcc"

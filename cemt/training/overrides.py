@@ -11,8 +11,8 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import DictConfig, ListConfig, OmegaConf
 
 _PATH = re.compile(
-    r"\+{0,2}(data\.(train|dev|test|root|url|extra\w*|columns|files\.\w+)|features\.(arpa|encoder)"
-    r"|init|extraction\.cache|hydra\.(run|sweep)\.dir)"
+    r"\+{0,2}(data\.(train|dev|test|root|url|extra\w*|columns|files\.\w+)|features\.arpa"
+    r"|(features|model)\.encoder|init|extraction\.cache|hydra\.(run|sweep)\.dir)"
 )
 _PLACES = (
     "data.train",
@@ -24,17 +24,21 @@ _PLACES = (
     "features.arpa",
     "extraction.cache",
 )
-_NAMES_OR_PLACES = ("init", "features.encoder")
+_NAMES_OR_PLACES = ("init", "features.encoder", "model.encoder")
 _LEVEL_GROUP = re.compile(r"(?:sentence|word|source_word)\.(model|loss)\b")
+_OF_A_SAVED_MODEL = re.compile(r"(model|features\.extra|sentence|word|source_word)\.")  # Hydra does not know its keys
 
 
 def for_hydra(arguments: Sequence[str], sweep: bool = False) -> list[str]:
-    return [_rewrite(argument, sweep) for argument in arguments]
+    rewritten = [_rewrite(argument, sweep) for argument in arguments]
+    if any(argument.startswith("init=") and argument != "init=null" for argument in arguments):
+        return [f"++{argument}" if _OF_A_SAVED_MODEL.match(argument) else argument for argument in rewritten]
+    return rewritten
 
 
 def as_typed(overrides: Sequence[str]) -> list[str]:
-    """One job's overrides, with a level's model and loss under their usual keys again."""
-    return [re.sub(rf"^(model@|loss@|\+\+)(?={_LEVEL_GROUP.pattern})", "", override) for override in overrides]
+    """One job's overrides, without what `for_hydra` put before their keys."""
+    return [re.sub(rf"^(model@|loss@|\+\+)(?={_OF_A_SAVED_MODEL.pattern})", "", override) for override in overrides]
 
 
 def setting(override: str) -> tuple[str, str]:
@@ -60,7 +64,8 @@ def anchored(config: DictConfig, start: Path) -> DictConfig:
     # The names in data.files lie beside each split, unless there is only the one file.
     alone = isinstance(data.train, str) and (start / data.train).is_file() and data.dev is None and data.test is None
     for key in (*_PLACES, *_NAMES_OR_PLACES, *(f"data.files.{name}" for name in data.files if alone)):
-        OmegaConf.update(config, key, anchor(OmegaConf.select(config, key), key not in _PLACES), merge=False)
+        if value := OmegaConf.select(config, key):
+            OmegaConf.update(config, key, anchor(value, key not in _PLACES), merge=False)
     return config
 
 

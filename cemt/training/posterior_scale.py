@@ -4,7 +4,7 @@ import numpy as np
 
 from cemt.corpus.chunk import Chunk
 from cemt.datasets.cache import Arrays, Cache, key_of
-from cemt.datasets.spool import Corpus
+from cemt.datasets.records import Corpus
 from cemt.features.feature import Context
 from cemt.features.lists import ngram_votes, posteriors, scores
 from cemt.labels.word import WordLabels
@@ -15,7 +15,7 @@ _SCALES = (1.0, 0.7, 1.5, 0.5, 2.0, 0.3, 3.0, 0.2, 5.0, 0.1, 10.0, 0.03, 30.0, 0
 _TUNING_SHARDS = 8
 
 
-def tuned_scale(corpus: Corpus, cache: Cache, tokenizer: str, salt: str) -> float:
+def tuned_scale(corpus: Corpus, cache: Cache, tokenizer: str) -> float:
     """The λ whose word posteriors have the best IROC on dev.
 
     The labels are PER's, or the given tags where there are no references, whatever the run itself predicts: that way
@@ -36,5 +36,5 @@ def tuned_scale(corpus: Corpus, cache: Cache, tokenizer: str, salt: str) -> floa
         areas = [iroc(correct, ngram_votes(c, 1)(posteriors(c.lists, scores(c), s)).round(6)) or 0 for s in _SCALES]
         return {"scale": np.array([_SCALES[np.argmax(areas)]])}
 
-    key = key_of("posterior scale", _SCALES, salt, [shard.digest for shard in shards])
+    key = key_of("posterior scale", _SCALES, tokenizer, [shard.digest for shard in shards])
     return float(cache.fetch(key, tune)["scale"][0])

@@ -1,6 +1,9 @@
-"""Progress bars on stderr, where that is a terminal."""
+"""The time that a run's stages take, with progress bars on stderr where that is a terminal."""
 
-from collections.abc import Mapping
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
 
 from rich import progress
 from rich.console import Console
@@ -18,6 +21,15 @@ class Progress(progress.Progress):
             *columns, "{task.fields[note]}", console=console, transient=True, disable=not console.is_terminal
         )
         self._bars: dict[str, progress.TaskID] = {}
+        self.seconds: dict[str, float] = {}
+
+    @contextmanager
+    def stage(self, name: str) -> Iterator[Callable[[float], None]]:
+        """Yields a function that shows the share that is done."""
+        start = time.perf_counter()
+        self.show(name, None)
+        yield partial(self.show, name)
+        self.seconds[name] = round(time.perf_counter() - start, 2)
 
     def show(self, stage: str, done: float | None, note: str = "") -> None:
         """`done` is a share, or None while it is unknown. A new stage completes those before it."""

@@ -1,7 +1,6 @@
 """What a model keeps of its train and dev data: their sources, for cuts, and what they looked like, for the warning."""
 
-from collections.abc import Mapping, Sequence
-from typing import TypeVar
+from collections.abc import Sequence
 
 import msgspec
 import numpy as np
@@ -9,29 +8,23 @@ import numpy as np
 from cemt.corpus.records import Segment, source_key, stand_in_key
 from cemt.datasets.cache import Arrays, key_of
 from cemt.datasets.cached import CachedShard
+from cemt.datasets.records import evenly
 from cemt.estimator import drift
-from cemt.training.planning import Preparation
+from cemt.training.run_data import RunData
 
 _NORMED_SHARDS = 8
 
-_T = TypeVar("_T")
 
-
-def evenly(items: Sequence[_T], count: int) -> Sequence[_T]:
-    """At most `count` of them, at even steps."""
-    return items[:: -(-len(items) // count) or 1]
-
-
-def source_arrays(preparation: Preparation, splits: Mapping[str, Sequence[CachedShard]]) -> dict[str, np.ndarray]:
+def source_arrays(data: RunData) -> dict[str, np.ndarray]:
     """The keys of all that the model has seen, as `KnownSources` takes them."""
-    trained, tuned = np.union1d(sources_of(splits["train"]), _extra_sources(preparation)), sources_of(splits["dev"])
-    if preparation.start:
-        saved = preparation.start.saved
+    trained, tuned = np.union1d(sources_of(data.splits["train"]), _extra_sources(data)), sources_of(data.splits["dev"])
+    if data.saved:
+        saved = data.saved.estimator
         trained, tuned = np.union1d(trained, saved.trained_sources), np.union1d(tuned, saved.fitted_sources)
     arrays = {"sources": np.union1d(trained, tuned), "tuned": np.setdiff1d(tuned, trained)}
-    if preparation.corpus.profiles["train"].lack("source"):
-        train = [records for records in preparation.corpus.learning if records.split == "train"]
-        segments = (s for records in train for s in records.read(preparation.plan.cache) if s.source is None)
+    if data.corpus.profiles["train"].lack("source"):
+        train = [records for records in data.corpus.learning if records.split == "train"]
+        segments = (s for records in train for s in records.read(data.cache) if s.source is None)
         arrays["translations"] = np.unique(
             np.fromiter((stand_in_key(s.hypotheses[0].text) for s in segments), np.int64)
         )
@@ -42,9 +35,9 @@ def sources_of(shards: Sequence[CachedShard]) -> np.ndarray:
     return np.concatenate([shard.array("layout", "source")[shard.array("layout", "rank") == 0] for shard in shards])
 
 
-def _extra_sources(preparation: Preparation) -> np.ndarray:
+def _extra_sources(data: RunData) -> np.ndarray:
     """The extra text has taught Model 1 and the language models, so it is no fairer a test than train."""
-    cache, extra = preparation.plan.cache, [shard for shard in preparation.corpus.learning if shard.split == "extra"]
+    cache, extra = data.cache, [shard for shard in data.corpus.learning if shard.split == "extra"]
 
     def read() -> Arrays:
         keys = (source_key(s) for records in extra for s in records.read(cache) if s.source is not None)
@@ -53,9 +46,9 @@ def _extra_sources(preparation: Preparation) -> np.ndarray:
     return cache.fetch(key_of("extra sources", [records.digest for records in extra]), read)["sources"]
 
 
-def norms(preparation: Preparation) -> drift.Norms:
+def norms(data: RunData) -> drift.Norms:
     """Of all that the data provides, whatever this job's features read, so that a sweep measures them once."""
-    plan, shards = preparation.plan, evenly(preparation.corpus.split("train"), _NORMED_SHARDS)
+    plan, shards = data.plan, evenly(data.corpus.split("train"), _NORMED_SHARDS)
 
     def measure() -> Arrays:
         firsts: list[Segment] = []
@@ -65,5 +58,5 @@ def norms(preparation: Preparation) -> drift.Norms:
         found = drift.Norms.of(firsts, plan.tokenizer, plan.provided)
         return {"norms": np.frombuffer(msgspec.json.encode(found), np.uint8)}
 
-    key = key_of("norms", drift.VERSION, plan.salt, plan.provided, [records.digest for records in shards])
+    key = key_of("norms", drift.VERSION, plan.tokenizer, plan.provided, [records.digest for records in shards])
     return msgspec.json.decode(plan.cache.fetch(key, measure)["norms"].tobytes(), type=drift.Norms)

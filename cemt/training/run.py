@@ -1,32 +1,33 @@
 """Training as a plain function, which Hydra calls too."""
 
-import logging
+import shutil
 import tempfile
-import time
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
+
 from cemt.corpus.records import Segment
 from cemt.data.in_memory import Given
+from cemt.datasets.hashing import hash_of
 from cemt.errors import InputError
 from cemt.estimator.estimator import Estimator, load
 from cemt.files import StrPath
 from cemt.metrics.outcomes import save_outcomes
+from cemt.models import Trainer
 from cemt.threads import limit_threads
 from cemt.training.board import Board
 from cemt.training.config import Config, as_overrides, resolve
 from cemt.training.export import export_holdout, export_matrices
 from cemt.training.fitting import Fitting
-from cemt.training.job import Job
-from cemt.training.planning import Preparation
+from cemt.training.job import run_job
 from cemt.training.preparation import given
 from cemt.training.progress import Progress
-from cemt.training.record import METRICS, Record, write_json
-from cemt.training.reuse import Fingerprints
-
-logger = logging.getLogger(__name__)
+from cemt.training.run_data import RunData
+from cemt.training.run_folder import RunFolder
+from cemt.training.run_info import METRICS, Fingerprint, RunInfo, write_json
 
 
 def train(
@@ -47,59 +48,85 @@ def train(
         dev: more of them. Without it, `data.dev_share` of train's sources is held out.
         test: and more. Without it, dev is reported.
     """
-    typed, overrides = resolve(config), as_overrides(config)
-    if typed.extraction.part is not None:
+    resolved = resolve(config)
+    if resolved.extraction.part is not None:
         raise InputError("extraction.part trains nothing; it is for `cemt train -m`")
-    records = given(train=train, dev=dev, test=test)
-    trained: list[Any] = []
     with ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()) if output is None else output).expanduser()
-        reusable = output is not None and not records
-        Job(folder, Record(overrides, typed), fingerprints=Fingerprints() if reusable else None).finish(
-            lambda: typed, lambda config, draft, events: trained.append(run(config, draft, overrides, records, events))
-        )
-        return trained[0] if trained else load(folder, trust_code=True)  # its code is what `config` names
+        path = Path(stack.enter_context(tempfile.TemporaryDirectory()) if output is None else output).expanduser()
+        with RunFolder(path, RunInfo(as_overrides(config), resolved)).locked() as folder:
+            result = run_job(resolved, folder, given(train=train, dev=dev, test=test))
+        return result.estimator or load(path, trust_code=True)  # its code is what `config` names
 
 
-def run(
-    config: Config, folder: Path, overrides: Sequence[str], records: Given | None = None, events: Path | None = None
-) -> Estimator | None:
-    """Train into an empty folder. It returns None if it was only to fill the cache with one part of the shards."""
-    part, clock = config.extraction.part, [time.perf_counter()]
-    with Progress() as progress:
-        progress.show("reading", None)
-        preparation = Preparation(config, overrides, records)
-        config = preparation.config
-        progress.show("reading", 1)
-        clock.append(time.perf_counter())
-        shards = preparation.corpus.shards[part :: config.extraction.parts] if part is not None else None
-        progress.show("features", None)
-        extracted = preparation.extract(shards, lambda done: progress.show("features", done))
-        progress.show("features", 1)
-        clock.append(time.perf_counter())
-        if part is not None:
-            return None
+def run(config: Config, folder: Path, events: Path, fingerprint: Fingerprint, records: Given | None) -> Estimator:
+    """Read, extract, fit, measure, and save into an empty folder."""
+    with Progress() as progress, ExitStack() as stack:
+        with progress.stage("reading"):
+            data = RunData(config, records)
+        with progress.stage("extraction") as show:
+            extracted = data.extract(progress=show)
 
-        with limit_threads(config.trainer.threads), closing(Board(events or folder)) as board:
+        stack.enter_context(limit_threads(config.trainer.threads))
+        board = stack.enter_context(closing(Board(events)))
+        checkpoints = stack.enter_context(_checkpoints(data, fingerprint))
 
-            def report(name: str, epoch: int, figures: Mapping[str, float]) -> None:
-                board.add_epoch(name, epoch, figures)
-                progress.show_epoch(name, epoch / config.trainer.epochs, figures)
+        def report(member: str, epoch: int, figures: Mapping[str, float]) -> None:
+            board.add_epoch(member, epoch, figures)
+            progress.show_epoch(member, epoch / config.trainer.epochs, figures)
 
-            fitting = Fitting(preparation)
-            estimator = fitting.fit(report)
-            clock.append(time.perf_counter())
+        with progress.stage("fitting"):
+            fitting = Fitting(data)
+            estimator = fitting.fit(_trainer(data.config, report, checkpoints))
+        with progress.stage("measuring"):
             metrics, outcomes = fitting.measure()
             board.add_results(config, metrics, outcomes)
-    clock.append(time.perf_counter())
 
-    stages = ("reading", "extraction", "fitting", "measuring")
-    seconds = {stage: round(clock[n + 1] - clock[n], 2) for n, stage in enumerate(stages)}
-    if config.extraction.export:
-        export_matrices(fitting, folder / "features")
-    export_holdout(preparation, folder / "holdout.jsonl")
-    save_outcomes(folder / "outcomes.npz", outcomes)
-    estimator.save(folder / "model")
-    estimator.metrics = metrics | {"seconds": seconds, "shards_extracted": extracted}
-    write_json(folder / METRICS, estimator.metrics)
+        if config.extraction.export:
+            export_matrices(data, folder / "features")
+        export_holdout(data, folder / "holdout.jsonl")
+        save_outcomes(folder / "outcomes.npz", outcomes)
+        estimator.save(folder / "model")
+        estimator.metrics = metrics | {"seconds": progress.seconds, "shards_extracted": extracted}
+        write_json(folder / METRICS, estimator.metrics)
     return estimator
+
+
+def extract_part(config: Config) -> None:
+    """Only fill the cache, with the shards of `extraction.part`."""
+    with Progress() as progress, progress.stage("extraction") as show:
+        data = RunData(config)
+        data.extract(data.corpus.shards[config.extraction.part :: config.extraction.parts], show)
+
+
+def _trainer(config: Config, report: Callable[..., None], checkpoints: Path | None) -> Trainer:
+    return Trainer(
+        config.trainer,
+        config.seed,
+        recalibrated=config.calibration != "none",
+        report=report,
+        optimizer=config.optimizer,
+        scheduler=config.scheduler,
+        losses=config.losses(),
+        checkpoints=checkpoints,
+    )
+
+
+@contextmanager
+def _checkpoints(data: RunData, fingerprint: Fingerprint) -> Iterator[Path | None]:
+    """A folder in the cache, which the same run finds again if this one does not finish.
+
+    None while the same run is under way in another process.
+    """
+    key = hash_of(fingerprint, [list(data.plan.entries(shard).values()) for shard in data.corpus.shards])
+    folder = data.cache.claims.entry("checkpoints", key)
+    try:
+        lock = FileLock(folder.with_suffix(".lock"), blocking=False).acquire()
+    except Timeout:
+        yield None
+        return
+    with lock:
+        if data.config.reuse is False:
+            shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(exist_ok=True)
+        yield folder
+        shutil.rmtree(folder)

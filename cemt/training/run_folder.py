@@ -7,146 +7,171 @@ import logging
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
+from typing import Self
 
 from filelock import FileLock, Timeout
-from msgspec.structs import replace
 
-from cemt.datasets.fingerprint import file_digest
+from cemt.datasets.hashing import file_digest
 from cemt.errors import InputError
-from cemt.training.record import METRICS, RECORD, Record
+from cemt.training.run_info import METRICS, RUN_INFO, RunInfo
 
 logger = logging.getLogger(__name__)
 
-NEXT = ".next"  # the run in progress, or the record of one that failed to replace the folder's
+NEXT = ".next"  # the run in progress, or the run.json of one that failed to replace the folder's
 REPLACED = ".replaced"
-EVENTS = "events.out.tfevents.*"
-MANIFEST = "model/model.json"  # `cemt threshold` stores its cut here, so it may change
-_UNLISTED = ("holdout.jsonl", "outcomes.npz", "features/*.csv.gz")  # the results of a run whose record lists none
+OUTDATED = "outdated"  # holds the events of a job that its sweep has tried to replace
+_UNLISTED = ("holdout.jsonl", "outcomes.npz", "features/*.csv.gz")  # the results of a run whose run.json lists none
 
 
+@dataclass
 class RunFolder:
-    """Results are written to `draft`. The record and the events, which are read during the run, go to `live`."""
+    """The new run writes its results to `draft`, and its events, which are read while it trains, to `events`."""
 
-    def __init__(self, path: Path, replaced: Path) -> None:
-        self.path, self._replaced = path, replaced
-        self.draft = path / NEXT / "results"
-        self.live = path / NEXT
-        self._begun = False
+    path: Path
+    info: RunInfo  # of the new run
+    sweep: Path | None = None  # the folder of its sweep
+    hydra_files: Mapping[str, str] = field(default_factory=dict)
+    _info_folder: Path | None = None  # where its run.json is, once it has begun
+
+    @property
+    def draft(self) -> Path:
+        return self.path / NEXT / "results"
+
+    @property
+    def events(self) -> Path:
+        return self.path / self.info.name
 
     @contextmanager
-    def claimed(self) -> Iterator[None]:
-        """For one run at a time. Clears away what a killed run left, and what this one leaves."""
+    def locked(self) -> Iterator[Self]:
+        """For one run at a time. An error in the block is recorded, and leaves the earlier run's results in place."""
         scratch = self.path / NEXT
         scratch.mkdir(parents=True, exist_ok=True)
         try:
             lock = FileLock(scratch / "lock", blocking=False).acquire()
         except Timeout:
             raise InputError(f"another run is training in {self.path}; wait for it, or choose another folder") from None
-        try:
-            with lock:
-                _clear(scratch, "lock")
-                try:
-                    yield
-                finally:
-                    _clear(scratch, "lock", RECORD)
-        finally:
-            (scratch / "lock").unlink(missing_ok=True)
-            _prune([scratch])
+        with lock:
+            try:
+                yield self
+            except BaseException as error:
+                self.info.error, self.info.files = describe(error), {}
+                if self._info_folder is None:
+                    self.begin()
+                elif self._info_folder == scratch:
+                    _delete(events_of(self.path, self.info))
+                self.info.write(self._info_folder or scratch)
+                raise
+            finally:
+                shutil.rmtree(self.draft, ignore_errors=True)
+                _delete([scratch / "lock"])
 
-    def begin(self, record: Record, attachments: Mapping[str, str]) -> None:
-        """Where no results are at stake, the run shows in the folder itself from the start."""
-        if not (self.path / METRICS).exists() and not (self.path / "model").exists():
-            if unfinished := Record.find(self.path):
-                notes = _notes(self.path, unfinished)
-                for name in notes:
-                    (self.path / name).unlink()
-                _prune(self.path / name.parent for name in notes if name.parent.name)
-            if not _notes(self.path, record):
-                self.live = self.path
-        self._begun = True
+    def begin(self) -> None:
+        """Give the new run a name and a draft. Where no results are at stake, its run.json is the folder's at once."""
+        scratch, info = self.path / NEXT, self.info
+        finished = (self.path / METRICS).exists() or (self.path / "model").exists()
+        earlier, failed = RunInfo.find(self.path), self._clear_failed()
+        for other in (earlier, failed):
+            if other and other.label == info.label:
+                resumes = not other.files and other.fingerprint and other.fingerprint == info.fingerprint
+                shown = other is failed or events_of(self.path, other)
+                info.attempt = max(info.attempt, other.attempt + bool(shown and not resumes))
+        if earlier and not finished:
+            _delete([*_descriptions(self.path), *events_of(self.path, earlier)])
+        elif self.sweep:
+            mark_outdated(self.path)
+        while events_of(self.path, info):  # the user's own
+            info.attempt += 1
+        self._info_folder = scratch if finished or _descriptions(self.path) else self.path
         self.draft.mkdir()
-        annotate(self.live, record, attachments)
+        info.write(self._info_folder)
+        if self._info_folder == self.path:
+            self._describe(self.path)
 
-    def fail(self, record: Record, attachments: Mapping[str, str]) -> None:
-        if self._begun:
-            record.write(self.live)
-        else:
-            self.begin(record, attachments)
+    def _clear_failed(self) -> RunInfo | None:
+        """Remove what an earlier try to replace the folder's run has left, and return its run.json."""
+        failed, current = RunInfo.find(self.path / NEXT), RunInfo.find(self.path)
+        if failed and not (current and current.name == failed.name):
+            _delete(events_of(self.path, failed))
+        for path in (self.path / NEXT).iterdir():
+            if path.name != "lock":
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+        return failed
 
-    def commit(self, record: Record) -> None:
+    def _describe(self, folder: Path) -> None:
+        self.info.write(folder)
+        for name, text in self.hydra_files.items():
+            (folder / name).parent.mkdir(exist_ok=True)
+            (folder / name).write_text(text, encoding="utf-8")
+
+    def keep(self, earlier: RunInfo) -> None:
+        """The folder's results serve the new run. Their events take its name, as its sweep may vary other keys."""
+        self._clear_failed()
+        self.info.files, self.info.attempt = earlier.files, earlier.attempt if earlier.label == self.info.label else 1
+        _move((path, self.events / path.name) for path in events_of(self.path, earlier) if path.parent != self.events)
+        self._describe(self.path)
+
+    def commit(self) -> None:
         """Put the draft in place."""
-        results = sorted(path.relative_to(self.draft) for path in self.draft.rglob("*") if path.is_file())
-        replace(record, files={name.as_posix(): file_digest(self.draft / name) for name in results}).write(self.live)
-        replacing = self.live != self.path
-        new = {name: self.live / name for name in _notes(self.live, record)} if replacing else {}
-        new |= {name: self.draft / name for name in reversed(_units(results))}
-        old = [name for name in _units([*(self._earlier() if replacing else ()), *new]) if (self.path / name).exists()]
-
-        aside = _free_name(self._replaced, self.path)
-        for name, source in (new | {name: self.draft / name for name in results}).items():
+        self.info.files = {name.as_posix(): file_digest(self.draft / name) for name in _files(self.draft)}
+        self._describe(self.draft)
+        if self._info_folder == self.path:
+            _delete(_descriptions(self.path))
+        written = _files(self.draft)
+        for name in (*written, Path("model")):
             with suppress(OSError):  # there was no such file, or the mount has no modes
-                shutil.copymode(self.path / name, source)
-        moves = [(self.path / name, aside / _unwatched(name)) for name in old]
-        _move([*moves, *((source, self.path / name) for name, source in new.items())])
-        _prune(self.path / name.parent for name in old if name.parent.name)
+                shutil.copymode(self.path / name, self.draft / name)
+        old = [name for name in _units([*self._earlier_files(), *written]) if (self.path / name).exists()]
+        aside = _free_name((self.sweep or self.path) / REPLACED, self.path)
+        leaving = [(self.path / name, aside / _unwatched(name)) for name in old]
+        _move([*leaving, *((self.draft / name, self.path / name) for name in reversed(_units(written)))])
+        _delete([self.path / NEXT / RUN_INFO])
         if old:
             logger.info(f"what {self.path} held before is now in {aside}")
 
-    def _earlier(self) -> list[Path]:
-        """What the folder's run wrote."""
-        record = Record.find(self.path)
-        patterns = _UNLISTED if (self.path / RECORD).exists() and not (record and record.files) else ()
-        results = [*(record.files if record else ()), *_matches(self.path, patterns)]
-        own = [Path(name) for name in results if not Path(name).is_absolute() and ".." not in Path(name).parts]
-        return [Path(METRICS), *own, *_notes(self.path, record or Record([]))]
+    def _earlier_files(self) -> list[Path]:
+        paths = _descriptions(self.path)
+        if earlier := RunInfo.find(self.path):
+            names = (name for name in earlier.files if not Path(name).is_absolute() and ".." not in Path(name).parts)
+            paths += [*events_of(self.path, earlier), *(self.path / name for name in names)]
+        if (self.path / RUN_INFO).exists() and not (earlier and earlier.files):
+            paths += [path for pattern in _UNLISTED for path in self.path.glob(pattern)]
+        return [path.relative_to(self.path) for path in paths]
 
 
-def annotate(folder: Path, record: Record, attachments: Mapping[str, str]) -> None:
-    record.write(folder)
-    for name, text in attachments.items():
-        (folder / name).parent.mkdir(exist_ok=True)
-        (folder / name).write_text(text, encoding="utf-8")
+def describe(error: BaseException) -> str:
+    """Bad input speaks for itself. Any other error is named."""
+    if isinstance(error, InputError | OSError):
+        return str(error)
+    return f"{type(error).__name__}: {error}".removesuffix(": ")
 
 
-def is_intact(folder: Path, record: Record) -> bool:
-    """The run has finished, and each of its results is still as it was written."""
-    try:
-        digests = {name: file_digest(folder / name) for name in record.files}
-    except OSError:
-        return False
-    return METRICS in digests and all(digests[name] == record.files[name] for name in digests if name != MANIFEST)
+def events_of(folder: Path, info: RunInfo) -> list[Path]:
+    """A run's event files, also if it has been marked as outdated or set aside."""
+    return [path for place in (folder, folder / OUTDATED) for path in (place / info.name).glob("events.out.*")]
 
 
-def rename_events(folder: Path, old: str, new: str) -> None:
-    if old != new:
-        _move([(path, folder / new / path.name) for path in (folder / old).glob(EVENTS)])
-        _prune([folder / old])
-
-
-def copy_events(source: Path, target: Path) -> None:
-    """Under the names that TensorBoard reads, even if their run has been set aside."""
-    target.mkdir(exist_ok=True)
-    for path in (*source.glob(EVENTS), *source.glob(_unwatched(Path(EVENTS)).name)):
-        shutil.copy2(path, target / path.name.replace("out.replaced", "out.tfevents"))
+def mark_outdated(folder: Path) -> None:
+    """So that TensorBoard does not show a job of an earlier sweep as if it were one of the new."""
+    if info := RunInfo.find(folder):
+        _move((path, folder / OUTDATED / info.name / path.name) for path in (folder / info.name).glob("events.out.*"))
 
 
 def set_aside(folder: Path, replaced: Path) -> None:
     """Move a whole job folder."""
     aside = _free_name(replaced, folder)
     _move([(folder, aside)])
-    _move([(path, _unwatched(path)) for path in aside.rglob(EVENTS)])
+    _move((path, _unwatched(path)) for path in aside.rglob("events.out.*"))
 
 
-def _matches(folder: Path, patterns: Iterable[str]) -> list[Path]:
-    return [path.relative_to(folder) for pattern in patterns for path in sorted(folder.glob(pattern))]
+def _descriptions(folder: Path) -> list[Path]:
+    return [*folder.glob(RUN_INFO), *folder.glob(".hydra/*.yaml")]
 
 
-def _notes(folder: Path, record: Record) -> list[Path]:
-    """A run's files other than its results."""
-    events = [Path(record.name) / name for name in _matches(folder / record.name, [EVENTS])]
-    return [*_matches(folder, [RECORD, ".hydra/*.yaml"]), *events]
+def _files(folder: Path) -> list[Path]:
+    return sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
 
 
 def _units(names: Iterable[Path]) -> list[Path]:
@@ -168,7 +193,7 @@ def _move(moves: Iterable[tuple[Path, Path]]) -> None:
     """All of them, or none."""
     done = []
     try:
-        for source, target in moves:
+        for source, target in list(moves):
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.move(source, target)
             done.append((source, target))
@@ -176,17 +201,14 @@ def _move(moves: Iterable[tuple[Path, Path]]) -> None:
         for source, target in reversed(done):
             shutil.move(target, source)
         raise
+    _delete(source for source, _ in done if not source.exists())
 
 
-def _clear(folder: Path, *kept: str) -> None:
-    for path in folder.iterdir():
-        if path.is_dir():
-            shutil.rmtree(path)
-        elif path.name not in kept:
-            path.unlink()
-
-
-def _prune(folders: Iterable[Path]) -> None:
-    for folder in folders:
-        with suppress(OSError):  # it is not empty
-            folder.rmdir()
+def _delete(files: Iterable[Path]) -> None:
+    """And the folders that this leaves empty. A run folder never is, as it holds the lock."""
+    for path in files:
+        path.unlink(missing_ok=True)
+        with suppress(OSError):
+            path.parent.rmdir()
+            if path.parent.parent.name == OUTDATED:
+                path.parent.parent.rmdir()

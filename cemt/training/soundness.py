@@ -10,11 +10,11 @@ from cemt.metrics.ranking import iroc
 
 logger = logging.getLogger(__name__)
 
-_FEW_TO_TRAIN, _ENOUGH_TO_TRAIN = 300, 1000  # sources; docs/results.md has what fewer cost
+_ENOUGH_TO_TRAIN = 1000  # sources; docs/results.md has what fewer cost
 
 
-def warn_if_few_to_train(sources: int) -> None:
-    if sources < _FEW_TO_TRAIN:
+def warn_if_few_to_train(sources: int, least: int) -> None:
+    if sources < least:
         logger.warning(
             f"{sources:,} sources are few to train on, so the model will rank poorly; {_ENOUGH_TO_TRAIN:,} will do, and"
             " more are better. With fewer, start from the ready-made model: add init=multilingual"

@@ -1,9 +1,9 @@
 """What the jobs of a sweep have in common, and what became of each."""
 
 import logging
+import shutil
 import uuid
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,21 +14,17 @@ from hydra.core.override_parser.types import Override, Transformer
 from omegaconf import DictConfig, OmegaConf
 
 from cemt.training.overrides import as_typed, setting
-from cemt.training.record import RECORD, write_json
-from cemt.training.reuse import Fingerprints
-from cemt.training.run_folder import REPLACED, set_aside
+from cemt.training.run_folder import REPLACED, mark_outdated, set_aside
+from cemt.training.run_info import RUN_INFO, write_json
 
 logger = logging.getLogger(__name__)
 
-_REPORTS = ".jobs"
 
+class JobStatus(msgspec.Struct):
+    """A launcher may run a job on another machine, so this reaches its sweep through a file."""
 
-class Report(msgspec.Struct):
-    """A job's word to its sweep. A launcher may run it on another machine, so this goes through the sweep's folder."""
-
-    launch: str
     number: int
-    outcome: str  # trained, reused, extracted or failed
+    status: str  # trained, reused, extracted or failed
     error: str | None = None
 
 
@@ -36,10 +32,9 @@ class Report(msgspec.Struct):
 class Sweep:
     folder: Path
     keys: dict[str, bool]  # those that it varies, and whether all values of each are numbers
-    twins_in: Path  # where finished jobs are looked for
+    reuse_from: Path  # where finished jobs are looked for
     numbered: bool  # its job folders are 0, 1, 2 and so on
-    launch: str = field(default_factory=lambda: uuid.uuid4().hex)
-    fingerprints: Fingerprints = field(default_factory=Fingerprints)
+    status_folder: str = field(default_factory=lambda: f".jobs-{uuid.uuid4().hex}")
 
     @classmethod
     def of(cls, hydra: DictConfig) -> "Sweep":
@@ -51,8 +46,8 @@ class Sweep:
         keys = {setting(as_typed([key])[0])[0]: _is_numeric(o) for key, o in overrides.items() if o.is_sweep_override()}
         folder, raw = Path(hydra.sweep.dir).absolute(), written["sweep"]
         # A folder that is named for the time is new at each launch: the same sweep's earlier one lies beside it.
-        twins_in = folder.parent if "${now:" in Path(str(raw["dir"])).name else folder
-        return cls(folder, keys, twins_in, numbered=raw["subdir"] == "${hydra.job.num}")
+        reuse_from = folder.parent if "${now:" in Path(str(raw["dir"])).name else folder
+        return cls(folder, keys, reuse_from, numbered=raw["subdir"] == "${hydra.job.num}")
 
     def swept(self, overrides: Sequence[str]) -> dict[str, str | float]:
         """One job's value of each swept key."""
@@ -61,24 +56,25 @@ class Sweep:
             key: float(values[key]) if numeric else values[key] for key, numeric in self.keys.items() if key in values
         }
 
-    def report(self, number: int, outcome: str, error: str | None = None) -> None:
-        write_json(self.folder / _REPORTS / f"{number}.json", Report(self.launch, number, outcome, error))
+    def report(self, job: JobStatus) -> None:
+        write_json(self.folder / self.status_folder / f"{job.number}.json", job)
 
-    def collect(self) -> list[Report]:
-        """The reports of this launch, in the jobs' order. Their files are removed."""
-        reports = []
-        for path in (self.folder / _REPORTS).glob("*.json"):
-            if (report := msgspec.json.decode(path.read_bytes(), type=Report)).launch == self.launch:
-                reports.append(report)
-                path.unlink()
-        with suppress(OSError):  # another launch may be using it
-            (self.folder / _REPORTS).rmdir()
-        return sorted(reports, key=lambda report: report.number)
+    def collect(self) -> list[JobStatus]:
+        """What the jobs of this launch have reported, in their order. The files are removed."""
+        paths = (self.folder / self.status_folder).glob("*.json")
+        jobs = [msgspec.json.decode(path.read_bytes(), type=JobStatus) for path in paths]
+        shutil.rmtree(self.folder / self.status_folder, ignore_errors=True)
+        return sorted(jobs, key=lambda job: job.number)
 
-    def set_aside_surplus(self, jobs: int) -> None:
-        """A longer sweep that ran here before left jobs that would pass for this one's."""
-        folders = [path.parent for path in self.folder.glob(f"*/{RECORD}")] if self.numbered else []
-        if surplus := [folder for folder in folders if folder.name.isdecimal() and int(folder.name) >= jobs]:
+    def retire_surplus(self, jobs: Sequence[JobStatus]) -> None:
+        """A longer sweep that ran here before left jobs that would pass for this one's. They go if this succeeded."""
+        folders = [path.parent for path in self.folder.glob(f"*/{RUN_INFO}")] if self.numbered else []
+        surplus = [folder for folder in folders if folder.name.isdecimal() and int(folder.name) >= len(jobs)]
+        statuses = {job.status for job in jobs}
+        if "failed" in statuses:
+            for folder in surplus:
+                mark_outdated(folder)
+        elif surplus and "extracted" not in statuses:
             for folder in surplus:
                 set_aside(folder, self.folder / REPLACED)
             names = ", ".join(sorted((folder.name for folder in surplus), key=int))

@@ -1,32 +1,19 @@
-"""Metrics as a table for the terminal."""
+"""A model's metrics as tables for the terminal."""
 
-from collections.abc import Iterator, Mapping
-from pathlib import Path
-from shlex import quote
+import sys
+from collections.abc import Mapping
 from typing import Any
 
-from rich.console import Console
-from rich.text import Text
-
 from cemt.corpus.levels import LEVELS
-from cemt.training.objective import leading_metrics
+from cemt.tables import Cell, Estimate, Table
+from cemt.training.objective import Metric, leading_metrics
 
-_ROWS = {
-    "iroc": "IROC",
-    "nce": "NCE",
-    "cer": "CER",
-    "precision": "precision",
-    "recall": "recall",
-    "calibration_error": "calib. error",
-    "brier": "Brier score",
-    "mcc": "MCC",
-    "pearson": "Pearson",
-    "spearman": "Spearman",
-    "mae": "MAE",
-    "correct_share": "correct",
-    "n": "examples",
-}
-_STYLES = ("bold", "dim", "dim")  # of a level's value, interval and baseline
+_ROWS = (
+    *("iroc", "nce", "cer", "precision", "recall", "calibration_error", "brier", "mcc"),
+    *("span_f1", "span_precision", "span_recall", "pearson", "spearman", "mae", "correct_share", "n"),
+)
+_FORMS = {"n": ",", "correct_share": ".1%"}
+_SHORTER = {"calibration_error": "calib. error", "correct_share": "correct", "span_precision": "span prec."}
 
 
 def _baselines(figures: Mapping[str, Any]) -> dict[str, float]:
@@ -36,76 +23,34 @@ def _baselines(figures: Mapping[str, Any]) -> dict[str, float]:
     return zero | {"iroc": 0.5, "cer": figures["cer_baseline"], "brier": share * (1 - share)}
 
 
-def _cells(figures: Mapping[str, Any], key: str, dash: str) -> list[str]:
+def _cells(figures: Mapping[str, Any], key: str) -> list[Cell]:
     if (value := figures.get(key)) is None:
-        return ["-", "", ""]
-    interval, baseline = figures["intervals"].get(key, ()), _baselines(figures).get(key)
-    return [
-        format(value, {"n": ",", "correct_share": ".1%"}.get(key, "z.3f")),
-        dash.join(f"{bound:z.3f}" for bound in interval),
-        "" if baseline is None else f"{baseline:.3f}",
-    ]
-
-
-def _rows(metrics: Mapping[str, Mapping[str, Any]], dash: str) -> Iterator[list[str]]:
-    yield ["", *(heading for level in metrics for heading in (level, "95%", "baseline"))]
-    for key, name in _ROWS.items():
-        if key in ("iroc", "nce") or any(figures.get(key) is not None for figures in metrics.values()):
-            yield [name, *(cell for figures in metrics.values() for cell in _cells(figures, key, dash))]
+        return ["-", None, None]
+    dash = "–" if "utf" in str(sys.stdout.encoding).lower() else ".."
+    interval = dash.join(f"{bound:z.3f}" for bound in figures["intervals"].get(key, ()))
+    return [Estimate(value, form=_FORMS.get(key, "z.3f")), interval, _baselines(figures).get(key)]
 
 
 def print_metrics(metrics: Mapping[str, Mapping[str, Any]], title: str) -> None:
-    """`metrics` has one summary for each level. However narrow the terminal, no number is cut short."""
-    console = Console()
-    rule, dash = ("-", "..") if console.options.ascii_only else ("─", "–")
-    rows = list(_rows(metrics, dash))
-    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    lines = []
-    for name, *cells in rows:
-        styled = zip(cells, widths, _STYLES * len(metrics), strict=True)
-        lines.append(Text.assemble(name.ljust(first), *((cell.rjust(width + 2), s) for cell, width, s in styled)))
-        lines[-1].rstrip()
-    lines.insert(1, Text(rule * len(lines[0]), "dim"))
-    console.print(Text(title, "bold"), *lines, Text(), sep="\n", soft_wrap=True)
-    for level, figures in metrics.items():
-        if figures["undefined"]:
-            print(f"{level}: {figures['undefined']}")
+    """`metrics` has one summary for each level."""
+    header = ["", *(heading for level in metrics for heading in (level, "95%", "baseline"))]
+    rows = [
+        [_SHORTER.get(key, Metric(key).title), *(cell for figures in metrics.values() for cell in _cells(figures, key))]
+        for key in _ROWS
+        if key in ("iroc", "nce") or any(figures.get(key) is not None for figures in metrics.values())
+    ]
+    notes = [f"{level}: {figures['undefined']}" for level, figures in metrics.items() if figures["undefined"]]
+    print(title, Table(header, rows, notes).render(), sep="\n")
 
 
 def print_results(metrics: Mapping[str, Any]) -> None:
-    """A run's figures, from the content of its metrics.json."""
+    """A run's figures, from the content of its metrics.json, with a line for each data set that it pooled."""
     split = metrics["reported"]
-    title = "Test" if split == "test" else "Dev (there is no test split, and the model is tuned on dev)"
-    print()
     levels = {level: metrics[level][split] for level in LEVELS if split in metrics.get(level, {})}
-    print_metrics(levels, title)
-    _print_datasets(levels)
-
-
-def _print_datasets(levels: Mapping[str, Mapping[str, Any]]) -> None:
-    """A line for each data set of a pooled run."""
-    columns = [(level, key) for level, figures in levels.items() for key in leading_metrics(level, figures)]
-    rows = [["", *(f"{level} {_ROWS[key]}" for level, key in columns)]]
-    for name in dict.fromkeys(name for figures in levels.values() for name in figures.get("datasets", {})):
-        values = (levels[level].get("datasets", {}).get(name, {}).get(key) for level, key in columns)
-        rows.append([name, *("-" if value is None else f"{value:z.3f}" for value in values)])
-    if len(rows) > 1:
-        first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-        for name, *cells in rows:
-            print(name.ljust(first), *(cell.rjust(width) for cell, width in zip(cells, widths, strict=True)), sep="  ")
-        print()
-
-
-def _shown(path: Path, start: Path) -> str:
-    return quote(str(path.relative_to(start) if path.is_relative_to(start) else path))
-
-
-def print_run_hints(folder: Path, start: Path) -> None:
-    """`start` is the directory that the command was typed in."""
-    print(f"Score with:  cemt score {_shown(folder / 'model', start)} INPUT")
-    print(f"Curves with: tensorboard --logdir {_shown(folder, start)}")
-
-
-def print_sweep_hints(folder: Path, start: Path) -> None:
-    print(f"Table with:  cemt summarize {_shown(folder, start)}")
-    print(f"Curves with: tensorboard --logdir {_shown(folder, start)}")
+    print()
+    print_metrics(levels, "Test" if split == "test" else "Dev (there is no test split, and the model is tuned on dev)")
+    pooled = {level: figures.get("datasets", {}) for level, figures in levels.items()}
+    if names := dict.fromkeys(name for datasets in pooled.values() for name in datasets):
+        columns = [(level, key) for level, figures in levels.items() for key in leading_metrics(level, figures)]
+        rows = [[name, *(pooled[level].get(name, {}).get(key) for level, key in columns)] for name in names]
+        print(Table(["", *(f"{level} {Metric(key).title}" for level, key in columns)], rows).render())

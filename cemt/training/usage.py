@@ -6,22 +6,20 @@ It fills Hydra's template as Hydra does. Hydra takes seconds, since it copies al
 from collections.abc import Iterator, Sequence
 from string import Template
 
-from hydra import compose, initialize_config_module
-from hydra.core.global_hydra import GlobalHydra
+from hydra import compose
 from hydra.core.object_type import ObjectType
 from hydra.plugins.config_source import ConfigSource
 from omegaconf import OmegaConf
 
-from cemt.training.complaints import configuration_errors
-from cemt.training.config import register_schema
+from cemt.training.config import hydra_loader
+from cemt.training.config_errors import configuration_errors
 from cemt.training.overrides import for_hydra
 
 
 def usage(overrides: Sequence[str]) -> str:
-    register_schema()
-    with configuration_errors(), initialize_config_module("cemt.conf", version_base="1.3"):
+    with configuration_errors(), hydra_loader() as loader:
         config = compose("config", for_hydra(overrides), return_hydra_config=True)
-        groups = "".join(_groups(GlobalHydra.instance().config_loader().get_sources()))
+        groups = "".join(_groups(loader.get_sources()))
     keys = OmegaConf.to_yaml(OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"]))
     return Template(config.hydra.help.template).safe_substitute(APP_CONFIG_GROUPS=groups, CONFIG=keys)
 

@@ -12,7 +12,7 @@ from sacrebleu import TER
 
 from cemt.corpus.chunk import Chunk, runs
 from cemt.corpus.records import Segment
-from cemt.datasets.spool import SHARD_SIZE
+from cemt.datasets.records import SHARD_SIZE
 from cemt.labels.nist import Nist, count_ngrams
 from cemt.labels.references import References
 from cemt.labels.sentence import SentenceLabels

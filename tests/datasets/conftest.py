@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from cemt.training.config import resolve
-from cemt.training.planning import Preparation
+from cemt.training.run_data import RunData
 
 CHILD = """
 import pickle, sys
@@ -28,7 +28,7 @@ class Job:
 
     @cached_property
     def prepared(self):
-        return Preparation(self._config)
+        return RunData(self._config)
 
     @property
     def shards(self):

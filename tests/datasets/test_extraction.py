@@ -3,7 +3,7 @@ import signal
 
 import pytest
 
-from cemt.datasets import cache, extraction, spool
+from cemt.datasets import extraction, hashing, records
 from cemt.errors import InputError
 
 KILLED_WHILE_WRITING = """
@@ -39,7 +39,7 @@ def test_the_size_of_the_shards_changes_no_value(job, undisturbed, monkeypatch):
         dev = [blocks for blocks, shard in zip(by_shard, job.shards, strict=True) if shard.split == "dev"]
         return len(dev), [value for n in range(len(plan.blocks)) for its in dev for value in its[n].T.flat]
 
-    monkeypatch.setattr(spool, "SHARD_SIZE", 3000)
+    monkeypatch.setattr(records, "SHARD_SIZE", 3000)
     small = job("features.posterior_scale=" + str(undisturbed.prepared.plan.settings["posterior_scale"]))
     small.extract()
     (count, values), (_, expected) = dev_features(small), dev_features(undisturbed)
@@ -130,20 +130,20 @@ def test_only_settings_that_change_a_feature_extract_again(warm, overrides, extr
 def test_the_key_is_the_content_and_not_the_name(warm, toy, tmp_path):
     assert warm(data=toy.write(tmp_path / "copy")).extract() == 0
     for split, extracted in [("test", 1), ("train", 7)]:  # what is learned from train reaches every shard
-        records = toy.records(split)
-        records[0]["references"][0] += " more"
-        assert warm(data=toy.write(tmp_path / "copy", **{split: records})).extract() == extracted
+        edited = toy.records(split)
+        edited[0]["references"][0] += " more"
+        assert warm(data=toy.write(tmp_path / "copy", **{split: edited})).extract() == extracted
 
 
-def test_other_code_has_other_keys(tmp_path, monkeypatch):
-    def key_with(formula):
-        (tmp_path / "features" / "length.py").write_text(formula)
-        return cache.key_of("the same data")
+def test_only_a_change_to_the_code_itself_changes_the_keys(tmp_path, write, monkeypatch):
+    def hash_with(old="", new=""):
+        code = '"""Module."""\n\ndef f(x):\n    """Function.\n\n    More."""\n    # Line\n    return """words"""  # End\n'
+        write("features/length.py", code.replace(old, new))
+        return hashing.package_hash.__wrapped__(("features",), ())
 
-    (tmp_path / "features").mkdir()
-    monkeypatch.setattr(cache, "code_version", cache.code_version.__wrapped__)
-    monkeypatch.setattr(cache, "__file__", str(tmp_path / "datasets" / "cache.py"))
-    assert key_with("words") == key_with("words") != key_with("words + 1")
+    monkeypatch.setattr(hashing, "PACKAGE", tmp_path)
+    assert {hash_with(word, "Other") for word in ("Module", "Function", "More", "Line", "End")} == {hash_with()}
+    assert hash_with() not in (hash_with("f(", "g("), hash_with('"words', '"other'))
 
 
 def test_workers_refuse_code_that_changed_under_them(job, monkeypatch):

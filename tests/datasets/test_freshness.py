@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import cemt
-from cemt.corpus import tokens
+from cemt.datasets.hashing import user_code_hash
 
 FILES = {
     "weights.txt": "1",
@@ -88,20 +88,27 @@ def assert_fresh(rows, change):
 
 
 @pytest.mark.parametrize("what", CHANGES)
-def test_a_change_to_code_or_data_changes_the_key(rows, write, caplog, what):
+def test_a_change_to_code_or_data_is_noticed_in_the_source_alone(rows, write, what):
     name, old, new = CHANGES[what]
+    before = user_code_hash(["own.features"])
     assert_fresh(rows, lambda: write(name, FILES[name].replace(old, new)))
-    assert "no longer comes out" not in caplog.text
+    assert user_code_hash(["own.features"]) != before
+
+
+def test_a_docstring_or_a_comment_is_no_change(rows, write):
+    before = user_code_hash(["own.features"])
+    write("helpers.py", '"""Helpers."""\n\ndef helper(word):\n    """Its letter."""\n    return ord(word[0])  # here\n')
+    assert user_code_hash(["own.features"]) == before
+
+
+def test_code_without_a_file_matches_nothing(monkeypatch):
+    monkeypatch.setitem(sys.modules, "__main__", type(sys)("__main__"))
+    assert user_code_hash(["__main__.Own"]) != user_code_hash(["__main__.Own"])
 
 
 @pytest.mark.parametrize(("variable", "value"), [("OWN_FEATURE", "3"), ("OWN_RESOURCE", "3"), ("OWN_LABEL", "g")])
-def test_a_change_that_no_key_sees_is_found_by_computing_again(rows, monkeypatch, caplog, variable, value):
+def test_a_change_outside_the_code_is_noticed_in_its_values(rows, monkeypatch, variable, value):
     assert_fresh(rows, lambda: monkeypatch.setenv(variable, value))
-    assert caplog.text.count("no longer comes out") == 1
-
-
-def test_another_tokenizer_under_the_same_name(rows, monkeypatch):
-    assert_fresh(rows, lambda: monkeypatch.setitem(tokens.TOKENIZERS, "unicode", lambda text: text.split()[1:]))
 
 
 def test_without_a_change_nothing_is_extracted_again(rows, caplog):

@@ -7,16 +7,15 @@ import torch
 import cemt
 from cemt.datasets import shards
 from cemt.datasets.batch import Batch
-from cemt.datasets.cached import CachedShard, Reader
+from cemt.datasets.cached import BatchSettings, CachedShard
 from cemt.datasets.shards import Shards
 from cemt.models import Task, Trainer, TrainerConfig
 from cemt.models.mlp import MLP
-from cemt.training.preparation import Extracted
 
 
 @pytest.fixture
 def train(undisturbed):
-    return Shards(Extracted(undisturbed.prepared).splits["train"])
+    return Shards(undisturbed.prepared.splits["train"])
 
 
 def hypotheses(*batches):
@@ -40,7 +39,9 @@ def test_words_stay_with_their_hypothesis(train):
 def test_a_selection_reads_its_own_columns_in_its_own_order(undisturbed, train):
     prepared = undisturbed.prepared
     features = [f for f in prepared.features if f.level == "word" and not f.categorical]
-    chosen = CachedShard(prepared.corpus.split("train")[0], Reader(prepared.plan, [features[-1], features[2]], 1, {}))
+    chosen = CachedShard(
+        prepared.corpus.split("train")[0], BatchSettings(prepared.plan, [features[-1], features[2]], 1, {})
+    )
     assert torch.equal(chosen.load(["word"]).word, train[0].word[:, [-1, 2]])
 
 

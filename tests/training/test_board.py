@@ -16,7 +16,7 @@ from cemt.training.board import Board
 from cemt.training.config import resolve
 from cemt.training.hparams import write_row
 from cemt.training.progress import Progress
-from cemt.training.record import Record
+from cemt.training.run_info import RunInfo
 from cemt.training.tables import print_metrics, print_results
 
 P, DRAW = np.random.default_rng(0).random((2, 200))
@@ -36,9 +36,7 @@ def finish(folder, overrides, rows, *splits, swept=None):
     metrics = {level: dict.fromkeys(splits, summary(rows)) for level in config.models()} | {"reported": splits[-1]}
     with closing(Board(folder)) as board:
         board.add_results(config, metrics, {f"{level}.{splits[-1]}": rows for level in config.models()})
-    levels = {level: {"model": spec} for level, spec in config.models().items()}
-    manifest = {"levels": levels, "sentence": {"head": config.sentence.head}}
-    write_row(folder, Record(overrides, swept=swept or {}), config, metrics, manifest)
+    write_row(folder, RunInfo(overrides, swept=swept or {}), config, metrics)
     return events(folder)
 
 

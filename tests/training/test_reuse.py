@@ -10,9 +10,10 @@ import pytest
 import cemt
 from cemt.training import run
 from cemt.training.config import resolve
-from cemt.training.job import Job
+from cemt.training.job import run_job
 from cemt.training.objective import Metric
-from cemt.training.record import Record
+from cemt.training.run_folder import RunFolder
+from cemt.training.run_info import RunInfo
 
 
 @pytest.fixture(scope="module")
@@ -21,14 +22,15 @@ def config(toy):
 
 
 @pytest.fixture
-def train(toy_run):
-    def train(config, results, events):
+def train(toy_run, monkeypatch):
+    def train(config, results, events, *_):
+        events.mkdir(exist_ok=True)
         (events / "events.out.tfevents.1").write_text(f"curves of seed {config.seed}")
         shutil.copytree(toy_run / "model", results / "model")
         shutil.copy(toy_run / "metrics.json", results)
         return "trained"
 
-    return train
+    monkeypatch.setattr(run, "run", train)
 
 
 @pytest.fixture
@@ -37,8 +39,8 @@ def reused(config, train, tmp_path, caplog):
     caplog.set_level(logging.INFO, "cemt")
 
     def reused(**changes):
-        job = Job(tmp_path / "sweep" / "0", Record([]), sweep=tmp_path / "sweep")
-        return job.finish(lambda: replace(config, **changes), train).reused
+        with RunFolder(tmp_path / "sweep" / "0", RunInfo([]), sweep=tmp_path / "sweep").locked() as folder:
+            return run_job(replace(config, **changes), folder).status == "reused"
 
     return reused
 
@@ -46,7 +48,7 @@ def reused(config, train, tmp_path, caplog):
 def test_only_a_setting_with_an_effect_trains_again(reused, config, tmp_path):
     assert [reused(), reused(), reused(reuse=False), reused(seed=1)] == [False, True, False, False]
     assert reused(objective="nce", extraction=replace(config.extraction, workers=7))  # back from .replaced
-    assert (tmp_path / "sweep/0/events.out.tfevents.1").read_text() == "curves of seed 0"
+    assert (tmp_path / "sweep/0/attempt=4/events.out.tfevents.1").read_text() == "curves of seed 0"
 
 
 def test_changed_data_is_trained_again(reused, config, toy, tmp_path, caplog):
@@ -83,8 +85,7 @@ def test_a_changed_helper_of_the_users_model_is_trained_again(reused, write, tmp
     assert "its code changed" in caplog.text
 
 
-def test_a_lone_run_is_reused_only_on_request(toy, train, tmp_path, monkeypatch):
-    monkeypatch.setattr(run, "run", lambda config, results, *more: train(config, results, more[-1]))
+def test_a_lone_run_is_reused_only_on_request(toy, train, tmp_path):
     first, second, third = (cemt.train([*toy.overrides, *more], tmp_path) for more in ([], [], ["reuse=true"]))
     assert first == second == "trained" and "sentence" in third.metrics
 

@@ -7,9 +7,11 @@ from dataclasses import replace
 import pytest
 
 from cemt import InputError
+from cemt.training import run
 from cemt.training.config import resolve
-from cemt.training.job import Job
-from cemt.training.record import Record
+from cemt.training.job import run_job
+from cemt.training.run_folder import RunFolder
+from cemt.training.run_info import RunInfo
 
 
 @pytest.fixture(scope="module")
@@ -18,11 +20,11 @@ def config(toy):
 
 
 @pytest.fixture
-def finish(config, toy_run, tmp_path):
+def finish(config, toy_run, tmp_path, monkeypatch):
     """Runs a job in tmp_path/run whose `more` files hold its seed."""
 
     def finish(seed, *more, during=lambda: None):
-        def train(config, results, events):
+        def train(config, results, events, *_):
             shutil.copytree(toy_run / "model", results / "model")
             shutil.copy(toy_run / "metrics.json", results)
             for path in (events / f"events.out.tfevents.{seed}", *(results / name for name in more)):
@@ -30,8 +32,10 @@ def finish(config, toy_run, tmp_path):
                 path.write_text(str(seed))
             during()
 
-        job = Job(tmp_path / "run", Record([f"seed={seed}"]), attachments=lambda: {".hydra/config.yaml": str(seed)})
-        return job.finish(lambda: replace(config, seed=seed), train)
+        monkeypatch.setattr(run, "run", train)
+        folder = RunFolder(tmp_path / "run", RunInfo([f"seed={seed}"]), hydra_files={".hydra/config.yaml": str(seed)})
+        with folder.locked():
+            return run_job(replace(config, seed=seed), folder)
 
     return finish
 
@@ -53,8 +57,8 @@ def test_a_replaced_run_is_kept_whole_and_leaves_nothing_stale(finish, tmp_path)
     finish(2)
     (aside,) = (run / ".replaced").iterdir()
     assert content(aside) == {name.replace("tfevents", "replaced"): data for name, data in first.items()}
-    left = {path.name for path in run.iterdir() if "final" not in path.name}
-    assert left == {".hydra", ".replaced", "events.out.tfevents.2", "metrics.json", "model", "notes.txt", "run.json"}
+    left = {path.name for path in run.iterdir()}
+    assert left == {".hydra", ".replaced", "attempt=2", "metrics.json", "model", "notes.txt", "run.json"}
     assert (run / ".hydra" / "config.yaml").read_text() == "2"
 
 
@@ -90,7 +94,7 @@ def test_a_failed_run_changes_nothing_and_says_why(finish, tmp_path):
     assert not (run / ".next").exists()
 
 
-@pytest.mark.parametrize("moves", range(1, 12, 2))
+@pytest.mark.parametrize("moves", range(1, 10, 2))
 def test_an_interrupt_among_the_moves_puts_all_back(finish, tmp_path, monkeypatch, moves):
     finish(1)
     before, move, calls = content(tmp_path / "run"), shutil.move, []
@@ -130,7 +134,7 @@ def test_two_runs_cannot_share_a_folder(finish, tmp_path):
             finish(2)
 
     finish(1, during=intrude)
-    assert Record.read(tmp_path / "run").overrides == ["seed=1"]
+    assert RunInfo.read(tmp_path / "run").overrides == ["seed=1"]
 
 
 def test_a_private_model_stays_private(finish, tmp_path):

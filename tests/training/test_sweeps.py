@@ -27,7 +27,7 @@ def trained(monkeypatch, toy_run, failures):
     """The configuration of each job that was trained. More dropout gives a better dev, and a worse test."""
     configs = []
 
-    def train(config, folder, overrides, events):
+    def train(config, folder, events, *_):
         configs.append(config)
         if config.seed in failures:
             raise failures.pop(config.seed)

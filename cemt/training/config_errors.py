@@ -15,7 +15,7 @@ from cemt.spelling import did_you_mean
 
 _NO_SETTING = "there is no such setting"
 _INSTALL = "in cemt's folder, run pip install"
-_COMPLAINTS = {
+_REWORDINGS = {
     r"Key '.*' (not in|is not in struct).*": _NO_SETTING,
     r".*Could not find 'hydra/sweeper(/sampler/tpe|/optuna)'.*": f"a search needs Optuna: {_INSTALL} '.[optuna]'",
     r".*Could not find 'hydra/launcher/(joblib|submitit_slurm)'.*": rf"this needs \1: {_INSTALL} '.[cluster]'",
@@ -30,20 +30,20 @@ _NO_OPTION = re.compile(r".*Could not find '([\w/]+)/(.*)' Available options in 
 
 @contextmanager
 def configuration_errors() -> Iterator[None]:
-    """Hydra's and OmegaConf's complaints as bad input, without their advice to add the key."""
+    """Hydra's and OmegaConf's errors as bad input, without their advice to add the key."""
     try:
         yield
     except (HydraException, OmegaConfBaseException, ValueError) as error:
         if not isinstance(error, HydraException | OmegaConfBaseException) and "Config group" not in str(error):
             raise
-        raise InputError(_plainly(error)) from None
+        raise InputError(_reworded(error)) from None
 
 
-def _plainly(error: Exception) -> str:
+def _reworded(error: Exception) -> str:
     cause = error.__cause__ if isinstance(error.__cause__, OmegaConfBaseException) else error
     text = " ".join(re.split(r"\n\s*(?:Config search path|full_key|To append|See https)", str(cause))[0].split())
-    for complaint, plainly in _COMPLAINTS.items():
-        text = re.sub(f"^{complaint}", plainly, text)
+    for pattern, wording in _REWORDINGS.items():
+        text = re.sub(f"^{pattern}", wording, text)
     if missing := _NO_OPTION.match(text):
         group, option, options = missing.groups()
         text = f"{group} has no option '{option}'; its options: {options}{did_you_mean(option, options.split())}"

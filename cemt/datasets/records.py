@@ -2,11 +2,10 @@
 
 import gc
 import logging
-import uuid
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 import numpy as np
@@ -17,10 +16,11 @@ from cemt.corpus.limits import too_long
 from cemt.corpus.profile import Profile, check_provides
 from cemt.corpus.records import Hypothesis, Segment, fault, source_key
 from cemt.corpus.tokens import tokenizer
+from cemt.data.config import DataConfig
 from cemt.data.in_memory import Given
-from cemt.data.splits import DataConfig, input_files, iter_splits
+from cemt.data.splits import input_files, iter_splits
 from cemt.datasets.cache import Cache, key_of
-from cemt.datasets.fingerprint import file_digest
+from cemt.datasets.hashing import input_digest
 from cemt.errors import InputError
 from cemt.resources.training_data import FOLDS, WHOLE
 
@@ -28,10 +28,17 @@ logger = logging.getLogger(__name__)
 
 SHARD_SIZE = 1_000_000  # characters, roughly
 LEARNED_FROM = 16  # hypotheses of each list that priors are learned from, spread evenly over its ranks
-_STRAY_SHARE, _MOST_STRAYS = 0.1, 10_000  # up to these, records without a source are left out
+_SOURCELESS_SHARE, _MOST_SOURCELESS = 0.1, 10_000  # up to these, records without a source are left out
+
+_T = TypeVar("_T")
 
 
-class Records(msgspec.Struct, frozen=True):
+def evenly(items: Sequence[_T], count: int) -> Sequence[_T]:
+    """At most `count` of them, at even steps."""
+    return items[:: -(-len(items) // count) or 1]
+
+
+class RecordShard(msgspec.Struct, frozen=True):
     """Some segments in the cache. `digest` depends on their content alone, not on where they were read."""
 
     key: str
@@ -50,13 +57,13 @@ class Records(msgspec.Struct, frozen=True):
 
 
 class Corpus(msgspec.Struct):
-    shards: list[Records]  # of train, dev and test
-    learning: list[Records]  # train in brief, and the extra text: what resources are learned from
-    holdout: list[Records]
+    shards: list[RecordShard]  # of train, dev and test
+    learning: list[RecordShard]  # train with its lists thinned, and the extra text: what resources are learned from
+    holdout: list[RecordShard]
     profiles: dict[str, Profile]
-    strays: list[str] = []  # where the records stand that were left out for want of a source
+    dropped: list[str] = []  # where the records stand that were left out for want of a source
 
-    def split(self, name: str) -> list[Records]:
+    def split(self, name: str) -> list[RecordShard]:
         return [shard for shard in self.shards if shard.split == name]
 
     def check_provides(self, cache: Cache, needs: Collection[str]) -> None:
@@ -79,19 +86,19 @@ def rare_collection() -> Iterator[None]:
         gc.set_threshold(*before)
 
 
-def spool(config: DataConfig, cache: Cache, given: Given | None = None) -> Corpus:
+def read_corpus(config: DataConfig, cache: Cache, given: Given | None = None) -> Corpus:
     """Read the data set, unless files with this content have been read with these settings."""
     corpus = _read(config, cache, given) if given else _cached(config, cache)
-    if corpus.strays:
+    if corpus.dropped:
         logger.warning(
-            f"{len(corpus.strays):,} segments are left out, as they have no source and the others do; the first is at"
-            f" {corpus.strays[0]}"
+            f"{len(corpus.dropped):,} segments are left out, as they have no source and the others do; the first is at"
+            f" {corpus.dropped[0]}"
         )
     return corpus
 
 
 def _cached(config: DataConfig, cache: Cache) -> Corpus:
-    key = key_of("corpus", config, [_digest(path) for path in input_files(config)])
+    key = key_of("corpus", config, [input_digest(path) for path in input_files(config)])
     with cache.lock(key):
         if cache.has(key):
             corpus = msgspec.json.decode(cache.array(key, "corpus").data, type=Corpus)
@@ -100,11 +107,6 @@ def _cached(config: DataConfig, cache: Cache) -> Corpus:
         corpus = _read(config, cache)
         cache.put(key, {"corpus": _array(msgspec.json.encode(corpus))})
     return corpus
-
-
-def _digest(path: Path) -> str:
-    """A pipe can be read only once, and a missing file is the reader's to report."""
-    return file_digest(path) if path.is_file() else uuid.uuid4().hex
 
 
 def _array(data: bytes) -> np.ndarray:
@@ -118,7 +120,7 @@ class _Writer:
         self._cache = cache
         self._waiting: dict[tuple[str, int], list[tuple[int, Segment]]] = defaultdict(list)
         self._sizes: dict[tuple[str, int], int] = defaultdict(int)
-        self._written: list[Records] = []
+        self._written: list[RecordShard] = []
 
     def add(self, split: str, fold: int, position: int, segment: Segment) -> None:
         self._waiting[split, fold].append((position, segment))
@@ -130,7 +132,7 @@ class _Writer:
         positions, segments = zip(*self._waiting.pop((split, fold)), strict=True)
         content, origins = msgspec.msgpack.encode(segments), [segment.origin for segment in segments]
         digest = xxhash.xxh3_128_hexdigest(content)
-        records = Records(key_of(digest, origins, positions), digest, split, fold, self._sizes.pop((split, fold)))
+        records = RecordShard(key_of(digest, origins, positions), digest, split, fold, self._sizes.pop((split, fold)))
         arrays = {
             "segments": _array(content),
             "origins": _array(msgspec.msgpack.encode(origins)),
@@ -139,7 +141,7 @@ class _Writer:
         self._cache.ensure(records.key, lambda: arrays)
         self._written.append(records)
 
-    def close(self) -> list[Records]:
+    def close(self) -> list[RecordShard]:
         for split, fold in list(self._waiting):
             self._flush(split, fold)
         return sorted(self._written, key=lambda records: (records.split, records.fold))
@@ -149,8 +151,8 @@ class _Writer:
 def _read(config: DataConfig, cache: Cache, given: Given | None = None) -> Corpus:
     shards, learning, holdout = _Writer(cache), _Writer(cache), _Writer(cache)
     profiles: dict[str, Profile] = defaultdict(Profile)
-    strays: list[str] = []
-    for split, position, segment in _without_strays(_within_limits(config, given), strays):
+    dropped: list[str] = []
+    for split, position, segment in _drop_sourceless(_within_limits(config, given), dropped):
         if split in ("extra", "holdout"):
             (learning if split == "extra" else holdout).add(split, WHOLE, 0, segment)
             continue
@@ -158,11 +160,11 @@ def _read(config: DataConfig, cache: Cache, given: Given | None = None) -> Corpu
         shards.add(split, fold, position, segment)
         profiles[split].add(segment)
         if split == "train":
-            learning.add(split, fold, 0, _in_brief(segment))
+            learning.add(split, fold, 0, _thinned(segment))
     for split in ("train", "dev"):
         if split not in profiles:
             raise InputError(f"the {split} split is empty: give more data, or a data.{split} that has some")
-    return Corpus(shards.close(), learning.close(), holdout.close(), dict(profiles), strays)
+    return Corpus(shards.close(), learning.close(), holdout.close(), dict(profiles), dropped)
 
 
 def _within_limits(config: DataConfig, given: Given | None) -> Iterator[tuple[str, Segment]]:
@@ -173,9 +175,11 @@ def _within_limits(config: DataConfig, given: Given | None) -> Iterator[tuple[st
         yield split, segment
 
 
-def _without_strays(segments: Iterable[tuple[str, Segment]], strays: list[str]) -> Iterator[tuple[str, int, Segment]]:
-    """Each segment with its place in its split. A few that lack a source would switch the source features off for all,
-    so they wait until it is plain that they are not few; if they are, only their origins go into `strays`."""
+def _drop_sourceless(segments: Iterable[tuple[str, Segment]], dropped: list[str]) -> Iterator[tuple[str, int, Segment]]:
+    """Each segment with its place in its split.
+
+    A few segments without a source would switch the source features off for all, so they are left out, and their
+    origins go into `dropped`. If there are many, they are kept."""
     sizes: Counter[str] = Counter()
     sourceless: Counter[str] = Counter()
     waiting = []
@@ -186,17 +190,17 @@ def _without_strays(segments: Iterable[tuple[str, Segment]], strays: list[str]) 
             yield waiting.pop()
             continue
         sourceless[split] += 1
-        if sourceless.total() > _MOST_STRAYS:
+        if sourceless.total() > _MOST_SOURCELESS:
             yield from waiting
             waiting.clear()
-    few = sourceless.total() <= _STRAY_SHARE * (sizes.total() - sizes["extra"])
+    few = sourceless.total() <= _SOURCELESS_SHARE * (sizes.total() - sizes["extra"])
     if few and all(count < sizes[split] for split, count in sourceless.items()):
-        strays += [segment.origin or f"segment {segment.id}" for *_, segment in waiting]
+        dropped += [segment.origin or f"segment {segment.id}" for *_, segment in waiting]
     else:
         yield from waiting
 
 
-def _in_brief(segment: Segment) -> Segment:
+def _thinned(segment: Segment) -> Segment:
     count = len(segment.hypotheses)
     kept: Sequence[int] = (
         range(count) if count <= LEARNED_FROM else [n * count // LEARNED_FROM for n in range(LEARNED_FROM)]
@@ -205,7 +209,9 @@ def _in_brief(segment: Segment) -> Segment:
     brief = msgspec.structs.replace(
         segment,
         hypotheses=[
-            Hypothesis(h.text, words=h.words, tags=h.tags, source_tags=h.source_tags, quality=h.quality)
+            Hypothesis(
+                h.text, words=h.words, tags=h.tags, source_tags=h.source_tags, quality=h.quality, errors=h.errors
+            )
             for h in hypotheses
         ],
     )

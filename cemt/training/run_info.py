@@ -8,7 +8,7 @@ import msgspec
 
 from cemt.files import output
 
-RECORD = "run.json"
+RUN_INFO = "run.json"
 METRICS = "metrics.json"  # the last file to appear: a run that has it has finished
 
 _LONGEST_VALUE = 40
@@ -23,20 +23,21 @@ class Fingerprint(msgspec.Struct, frozen=True):
     code: str
 
 
-class Record(msgspec.Struct, omit_defaults=True):
+class RunInfo(msgspec.Struct, omit_defaults=True):
     overrides: list[str]
     config: Any = None
     error: str | None = None
     swept: dict[str, str | float] = {}  # this job's value of each key that its sweep varies
+    attempt: int = 1  # counts the runs in one folder that would otherwise have the same name
     fingerprint: Fingerprint | None = None
     files: dict[str, str] = {}  # a finished run's results, with their checksums
 
     @classmethod
-    def read(cls, folder: Path) -> "Record":
-        return msgspec.json.decode((folder / RECORD).read_bytes(), type=cls)
+    def read(cls, folder: Path) -> "RunInfo":
+        return msgspec.json.decode((folder / RUN_INFO).read_bytes(), type=cls)
 
     @classmethod
-    def find(cls, folder: Path) -> "Record | None":
+    def find(cls, folder: Path) -> "RunInfo | None":
         """None if the folder has none that can be read."""
         try:
             return cls.read(folder)
@@ -44,14 +45,19 @@ class Record(msgspec.Struct, omit_defaults=True):
             return None
 
     def write(self, folder: Path) -> None:
-        write_json(folder / RECORD, self)
+        write_json(folder / RUN_INFO, self)
+
+    @property
+    def label(self) -> str:
+        """The swept settings, such as `model=mlp20,seed=1`."""
+        pairs = (f"{key}={brief(value)[-_LONGEST_VALUE:]}" for key, value in self.swept.items())
+        label = re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", ",".join(pairs))
+        return label.encode()[:_LONGEST_NAME].decode(errors="ignore").rstrip(". ")
 
     @property
     def name(self) -> str:
-        """Such as `model=mlp20,seed=1`. It is the folder of the events, which TensorBoard names a run for."""
-        pairs = (f"{key}={brief(value)[-_LONGEST_VALUE:]}" for key, value in self.swept.items())
-        name = re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", ",".join(pairs))
-        return name.encode()[:_LONGEST_NAME].decode(errors="ignore").rstrip(". ")
+        """The folder of its events. An open TensorBoard keeps what it has read under a name, so none is used twice."""
+        return self.label if self.attempt == 1 else f"{self.label},attempt={self.attempt}".lstrip(",")
 
 
 def brief(value: str | float) -> str:
