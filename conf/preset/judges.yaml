@@ -9,4 +9,4 @@ features:
   families: [judges]
   names: [length]
 calibration: none # the regression is calibrated on all of train, and a dev of a few dozen rows would only add noise
-detector: surface
+detector: none # the scorers have read the text, and a few hundred rows are too few to set its limits
