@@ -7,15 +7,17 @@ import msgspec
 
 import cemt
 from cemt.cli.checking import add_check_arguments, checker_from
+from cemt.cli.judging import add_judge_arguments, judge_from
+from cemt.cli.marks import add_marks_arguments, read_marks
 from cemt.cli.model import add_model_arguments, load_model
-from cemt.cli.reading import add_input_arguments, read_input
+from cemt.estimator.pairs import UNSTATED
 
 logger = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_arguments(parser)
-    add_input_arguments(parser, "DATA")
+    add_marks_arguments(parser)
     add = parser.add_argument
     add(
         "--precision",
@@ -28,6 +30,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", metavar="NEW", help="store the cut in a copy of the model, as a ready-made one needs")
     add("--json", action="store_true", help="print the result as JSON")
     add_check_arguments(parser)
+    add_judge_arguments(parser)
+    add(
+        "--judge-share",
+        type=float,
+        default=1.0,
+        metavar="S",
+        help="ask the judge about at most this share of the unflagged segments, the most confident (default: 1)",
+    )
 
 
 def run(args: argparse.Namespace) -> None:
@@ -35,22 +45,34 @@ def run(args: argparse.Namespace) -> None:
 
     if args.output:
         check_replaceable(args.output)
-    checker, estimator = checker_from(args), load_model(args)
-    earlier = estimator.manifest.cut
-    segments = read_input(args, labelled=True)
-    search = cemt.threshold(estimator, segments, args.precision, level=args.level, checker=checker)
+    checker, judge, estimator = checker_from(args), judge_from(args), load_model(args)
+    earlier = estimator.manifest.all_cuts
+    result = cemt.threshold(
+        estimator,
+        read_marks(args),
+        args.precision,
+        level=args.level,
+        checker=checker,
+        max_ter=args.max_ter,
+        judge=judge,
+        judge_share=args.judge_share,
+    )
+    if judge:
+        logger.info(str(judge.usage))
+    cuts = [cut for cut in result.languages.values() if cut]
     place = args.output or (None if is_ready_made(args.model) else args.model)
-    if search.cut and args.output:
-        estimator.manifest.cut = search.cut
+    if cuts and args.output:
         estimator.save(args.output)
-    elif search.cut and place:
-        store_cuts(place, [search.cut])
-    elif search.cut:
+    elif cuts and place:
+        store_cuts(place, cuts)
+    elif cuts:
         logger.warning("the cut is not stored, as a ready-made model never changes; add -o NEW for a copy that has it")
     if args.json:
-        print(msgspec.json.format(msgspec.json.encode(search).decode(), indent=1))
-    elif search.cut:
-        print(f"{search}\nThe cut is stored in {place}." if place else search)
-    else:
-        kept = f"keeps its earlier cut, for a precision of {earlier.precision:g}" if earlier else "has no cut"
-        print(f"{search}\nThe model {kept}.")
+        print(msgspec.json.format(msgspec.json.encode(result).decode(), indent=1))
+        return
+    print(result)
+    if cuts and place:
+        print(f"The {'cuts are' if cuts[1:] else 'cut is'} stored in {place}.")
+    for pair in (pair for pair, cut in result.languages.items() if cut is None):
+        where, kept = "" if pair == UNSTATED else f" for {pair}", earlier.get(pair)
+        print(f"The model keeps its earlier cut{where}." if kept else f"The model has no cut{where}.")

@@ -1,5 +1,7 @@
 """Which cut serves each language pair of a job, and whether its guarantee holds there."""
 
+from msgspec.structs import replace
+
 from cemt.checks import Checker
 from cemt.errors import InputError
 from cemt.estimator.cut import Cut, Signature
@@ -45,6 +47,11 @@ class Acceptance:
         self._signature = signature_of(estimator, checker, judge) if self._stored else Signature()
         if any(cut.model not in (None, self._signature.model) for cut in self._stored.values()):
             raise InputError("the stored cut was proved for another model; find one for this model with cemt threshold")
+        if judge is None and (needed := next((cut.judge for cut in self._stored.values() if cut.judge), None)):
+            raise InputError(
+                f"the stored cut was proved with the judge {needed}, and would accept too much without it;"
+                " give that judge with --judge and --judge-url, or a cut of your own with --confidence"
+            )
         self.applied: dict[str, Cut | None] = {}
 
     def __bool__(self) -> bool:
@@ -82,7 +89,7 @@ class Acceptance:
             )
         else:
             return cut, None
-        return Cut(cut.confidence, languages=pair), cause
+        return replace(cut, precision=None), cause
 
     def _decisions(self) -> dict[str, tuple[Cut | None, str | None]]:
         """For the pairs of the job so far or, before the first segment, for those of the model."""

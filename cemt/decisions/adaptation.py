@@ -1,78 +1,143 @@
-"""A model's probabilities, fitted again to a new domain."""
+"""A model's probabilities, fitted again to a team's own labels."""
 
 import copy
+import dataclasses
 import logging
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
-from msgspec.structs import replace
 
+from cemt.corpus.levels import LEVELS
 from cemt.corpus.records import Segment
 from cemt.corpus.tokens import tokenizer
+from cemt.decisions.draws import Draw
+from cemt.decisions.marks import marks_for
 from cemt.detector.detector import Detector
 from cemt.errors import InputError
 from cemt.estimator.drift import Norms
 from cemt.estimator.estimator import Estimator
-from cemt.estimator.manifest import TrainedLevel
+from cemt.estimator.manifest import Manifest, TrainedLevel, Tuning
 from cemt.estimator.oversized import measurable
+from cemt.estimator.pairs import UNSTATED, pair_of
 from cemt.estimator.scored import Scored
-from cemt.estimator.tuning import tune, warn_if_few_to_calibrate
-from cemt.metrics.outcomes import Outcomes
+from cemt.estimator.tuning import tune
+from cemt.labels.sentence import SentenceLabels
+from cemt.metrics.outcomes import HOPELESS, Outcomes
 from cemt.metrics.probability import brier, calibration_error, nce
+from cemt.metrics.ranking import Ranking
+from cemt.models.calibration import LOG_ODDS, Calibration
 
 logger = logging.getLogger(__name__)
 
 _FALSE_ALARMS = 0.01  # the share of the correct translations that the detector may reject
+_ENOUGH_OF_A_CLASS = 200  # rows, to fit a calibration from nothing
+_PAIR_DEVIATION = 1.0  # in log-odds: how far one pair's reviewers are expected to be from those of all pairs
+_FEW = 100  # segments
 _METRICS = {"NCE": nce, "calibration error": calibration_error, "Brier score": brier}
 
 
-def calibrate(estimator: Estimator, segments: Iterable[Segment], *, level: str | None = None) -> Estimator:
-    """A new estimator, whose calibration and thresholds are fitted to labelled segments. The order of scores stays.
+def calibrate(
+    estimator: Estimator, segments: Iterable[Segment], *, level: str | None = None, max_ter: float | None = None
+) -> Estimator:
+    """A new estimator, whose calibration and thresholds are fitted to labelled segments, for each language pair.
 
-    It has no cut, counts these segments among those it was tuned on, and warns of input that is unlike them.
-    Its detector is relaxed if that rejects over 1% of the correct ones. `level` adapts one level alone.
+    The order of scores within a pair stays. It has no cut, and counts these segments among those it was tuned on.
+    Its detector is relaxed if that rejects over 1% of the correct ones.
+
+    Args:
+        segments: with reviewers' marks, or with the labels that the model was trained on. Fifty are a start.
+        level: adapts one level alone. By default, all that the segments have labels for.
+        max_ter: for post-edits: a translation is correct up to this TER.
     """
     manifest = copy.deepcopy(estimator.manifest)
     if level not in (None, *manifest.levels):
         raise InputError(f"the model has no {level} level; it has {' and '.join(manifest.levels)}")
-    firsts: list[Segment] = []
-    list_sizes: list[int] = []
-    margins: list[np.ndarray] = []
+    working = estimator.retuned(manifest, np.zeros(0, np.int64))
+    working.dataset = estimator.dataset
+    if "sentence" in manifest.levels and level in (None, "sentence"):
+        marks = marks_for(estimator, segments, max_ter)
+        _take_meaning(manifest, marks.labels, marks.meaning)
+        working.manifest.sentence = marks.labels
+        rows = [s for s in marks.segments if not marks.labels.partial or _has_label(working.manifest, "sentence", s)]
+    else:
+        rows = list(measurable(segments, tokenizer(manifest.tokenizer)))
+    rows = _untrained(estimator, rows)
 
-    def untrained() -> Iterator[Segment]:
-        left_out = 0
-        for segment in measurable(segments, tokenizer(manifest.tokenizer)):
-            if estimator.sources.trained_on(segment):
-                left_out += 1
-            else:
-                firsts.append(replace(segment, hypotheses=segment.hypotheses[:1]))
-                list_sizes.append(len(segment.hypotheses))
-                yield segment
-        if left_out and not firsts:
-            raise InputError(f"the model was trained on the sources of all {left_out:,} segments; calibrate on others")
-        if left_out:
-            logger.warning(f"{left_out:,} segments are left out, as the model was trained on their sources")
+    levels = [level] if level else _labelled_levels(working.manifest, rows)
+    found, margins = _outcomes(working, rows, levels)
+    for name in levels:
+        _retune(name, manifest.levels[name], {pair: part[name] for pair, part in found.items()}, estimator.dataset)
+    if len(rows) < _FEW:
+        logger.info(f"{len(rows)} segments are few, so they mainly shift all probabilities up or down")
+    else:
+        manifest.norms = Norms.of(rows, manifest.tokenizer, manifest.requires)
+    if manifest.all_cuts:
+        logger.info("the stored cut is dropped; prove one for the new model with cemt threshold")
 
-    def undetected() -> Iterator[Scored]:
-        """As in training, the model is tuned without its detector."""
-        for scored in estimator.run(untrained()):
+    detector = _relaxed(estimator.detector, margins)
+    keeps_order = detector is estimator.detector and not manifest.datasets
+    manifest.calibrated_from = (manifest.calibrated_from or estimator.fingerprint) if keeps_order else ""
+    manifest.cut, manifest.cuts, manifest.adapted_on = None, {}, len(rows)
+    manifest.list_size = float(np.mean([len(segment.hypotheses) for segment in rows]))
+    return estimator.retuned(manifest, np.array([*map(estimator.sources.key_in_pair, rows)], np.int64), detector)
+
+
+def _take_meaning(manifest: Manifest, labels: SentenceLabels, meaning: str) -> None:
+    """If the labels mean something else than the model's, its confidence is from now on their probability."""
+    own, level = manifest.sentence, manifest.levels["sentence"]
+    if any(getattr(own, key) != getattr(labels, key) for key in ("measure", "name", "threshold", "lowercase")):
+        logger.info(f"a sentence is now correct if {meaning}; before, if {level.meaning}")
+        manifest.sentence = dataclasses.replace(labels, partial=False, head=own.head, auxiliary=own.auxiliary)
+        level.meaning, level.estimate, level.languages = meaning, None, {}
+
+
+def _has_label(manifest: Manifest, level: str, segment: Segment) -> bool:
+    return any(manifest.labels(level).applies(segment, hypothesis) for hypothesis in segment.hypotheses)
+
+
+def _labelled_levels(manifest: Manifest, segments: Sequence[Segment]) -> list[str]:
+    """Those that the segments can adapt. In a sample, reviewers mark words only here and there."""
+
+    def is_labelled(level: str) -> bool:
+        enough = any if manifest.labels(level).partial else all
+        return not Draw.of(segments[0]) and enough(_has_label(manifest, level, each) for each in segments)
+
+    levels = [level for level in manifest.levels if level == "sentence" or is_labelled(level)]
+    if levels and (others := [LEVELS[level].noun for level in manifest.levels if level not in levels]):
+        logger.info(f"{' and '.join(others)} confidences stay as they are, as the segments lack labels for them")
+    return levels or list(manifest.levels)
+
+
+def _untrained(estimator: Estimator, segments: list[Segment]) -> list[Segment]:
+    new = [segment for segment in segments if not estimator.sources.trained_on(segment)]
+    if not segments:
+        raise InputError("the input has no segments with a label")
+    if not new:
+        raise InputError(f"the model was trained on the sources of all {len(segments):,} segments; calibrate on others")
+    if len(new) < len(segments):
+        logger.warning(f"{len(segments) - len(new):,} segments are left out, as the model was trained on their sources")
+    return new
+
+
+def _outcomes(
+    estimator: Estimator, segments: Sequence[Segment], levels: Sequence[str]
+) -> tuple[dict[str, dict[str, Outcomes]], list[np.ndarray]]:
+    """By language pair and level, without the detector, as in training; and its margins on the correct translations."""
+    pairs, margins, watch = defaultdict(list), [], estimator.watch()
+    for segment in segments:
+        pairs[pair_of(segment.languages)].append(segment)
+
+    def undetected(members: list[Segment]) -> Iterator[Scored]:
+        for scored in estimator.run(members, watch):
             if scored.suspicion and "sentence" in levels:
                 values = estimator.labels("sentence", scored.chunk, scored.segments)
-                margins.append(scored.suspicion.margin[manifest.is_correct("sentence", values)])
+                margins.append(scored.suspicion.margin[estimator.manifest.is_correct("sentence", values)])
             yield scored._replace(suspicion=None)
 
-    levels = [level] if level else list(manifest.levels)
-    found = estimator.outcomes(undetected(), levels)
-    for name, outcomes in found.items():
-        _retune(name, manifest.levels[name], outcomes)
-    warn_if_few_to_calibrate(found, "the data")
-    if manifest.cut:
-        logger.info("the stored cut is dropped; find a new one with cemt threshold, on other segments")
-    manifest.cut, manifest.adapted_on = None, len(firsts)
-    manifest.norms = Norms.of(firsts, manifest.tokenizer, manifest.requires)
-    manifest.list_size = float(np.mean(list_sizes))
-    sources = np.array([estimator.sources.key(segment) for segment in firsts], np.int64)
-    return estimator.retuned(manifest, sources, _relaxed(estimator.detector, margins))
+    found = {pair: estimator.outcomes(undetected(members), levels) for pair, members in pairs.items()}
+    watch.warn()
+    return found, margins
 
 
 def _relaxed(detector: Detector | None, margins: list[np.ndarray]) -> Detector | None:
@@ -87,17 +152,61 @@ def _relaxed(detector: Detector | None, margins: list[np.ndarray]) -> Detector |
     return detector.relaxed(float(ranked[allowed]) + 1e-9)
 
 
-def _retune(name: str, level: TrainedLevel, outcomes: Outcomes) -> None:
-    correct = outcomes.correct
-    if correct.all() or not correct.any():
+def _retune(name: str, level: TrainedLevel, pairs: Mapping[str, Outcomes], dataset: str | None) -> None:
+    """All pairs together give the level's calibration. For sentences, each pair then gets its own."""
+    pairs = {pair: rows.select(rows.score > HOPELESS) for pair, rows in pairs.items()}
+    rows, noun = Outcomes.join(list(pairs.values())), LEVELS[name].noun
+    earlier = level.datasets.get(dataset or "", level)
+    prior = earlier.calibration or (LOG_ODDS if earlier.probabilistic else None)
+    if not rows.correct.any() or (rows.correct.all() and prior is None):
         raise InputError(
-            f"calibration needs both classes, but {correct.sum():,} of {len(correct):,} {name}s are correct,"
+            f"calibration needs both classes, but {rows.correct.sum():,} of {len(rows):,} {noun}s are correct,"
             f" where correct means that {level.meaning}"
         )
-    tune(level, outcomes)
-    changes = []
-    for title, metric in _METRICS.items():
-        before = "none" if outcomes.probability is None else f"{metric(correct, outcomes.probability):.3f}"
-        assert level.calibration
-        changes.append(f"{title} {before} -> {metric(correct, level.calibration(outcomes.score)):.3f}")
-    logger.info(f"on these {len(correct):,} {name}s, which it is now fitted to: {', '.join(changes)}")
+    if not rows.correct.all():
+        tune(level, rows)
+    if prior and not _are_enough(rows.correct):
+        level.datasets = {}
+        _set_calibration(level, prior.adapted(rows.score, rows.correct), rows.score)
+    assert level.calibration
+    for pair, part in pairs.items():
+        calibration = level.calibration
+        if name == "sentence" and pair != UNSTATED and len(part) and not level.datasets:
+            if len(pairs) > 1:
+                calibration = for_one_pair(calibration, part.score, part.correct)
+            level.languages[pair] = Tuning(level.probabilistic, None, level.estimate, dict(level.thresholds))
+            _set_calibration(level.languages[pair], calibration, part.score)
+        if len(part):
+            where = "" if pair == UNSTATED else f" of {pair}"
+            logger.info(
+                f"on these {len(part):,} {noun}s{where}, which it is now fitted to: {_changes(part, calibration)}"
+            )
+
+
+def for_one_pair(shared: Calibration, scores: np.ndarray, correct: np.ndarray) -> Calibration:
+    """`shared` is the calibration of all pairs together."""
+    return (
+        Calibration.fit(scores, correct) if _are_enough(correct) else shared.adapted(scores, correct, _PAIR_DEVIATION)
+    )
+
+
+def _are_enough(correct: np.ndarray) -> bool:
+    return bool(min(correct.sum(), (~correct).sum()) >= _ENOUGH_OF_A_CLASS)
+
+
+def _set_calibration(tuning: Tuning, calibration: Calibration, scores: np.ndarray) -> None:
+    """With the thresholds that it leads one to expect, which few labels would place at random."""
+    expected = Ranking.expected(calibration(scores), scores)
+    tuning.calibration = calibration
+    tuning.thresholds |= {"cer": expected.cer_threshold(), "mcc": expected.mcc_threshold()}
+
+
+def _changes(rows: Outcomes, calibration: Calibration) -> str:
+    def shown(value: float | None) -> str:
+        return "none" if value is None else f"{value:.3f}"
+
+    before, after = rows.probability, calibration(rows.score)
+    return ", ".join(
+        f"{title} {shown(None if before is None else metric(rows.correct, before))} -> {shown(metric(rows.correct, after))}"
+        for title, metric in _METRICS.items()
+    )

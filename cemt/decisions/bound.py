@@ -63,6 +63,18 @@ def find_cut(confidence: np.ndarray, correct: np.ndarray, precision: float, leve
     return Evidence(float(ranking.scores[index]), precision, level, n, a + c, (a + c) / n, a / (a + c), bound)
 
 
+def allowed_mistakes(n: int, precision: float, level: float = 0.95) -> int | None:
+    """The most incorrect segments among n, evenly spread, with which a cut accepts all. None if n are too few."""
+
+    def falls_short(mistakes: int) -> bool:
+        sizes = np.arange(1, n + 1)
+        misses = sizes * mistakes // n
+        found = _search(sizes, _p_value(sizes - misses, misses, precision), precision, 1 - level)
+        return found is None or found[0] < n - 1
+
+    return None if falls_short(0) else bisect_left(range(n + 1), True, key=falls_short) - 1
+
+
 def _p_value(hits: np.ndarray | int, misses: np.ndarray | int, target: float) -> np.ndarray:
     """P(Binomial(hits + misses, target) >= hits)."""
     return np.where(hits > 0, betainc(hits, misses + 1, target), 1.0)

@@ -1,59 +1,30 @@
-"""From labelled segments to a stored cut, with the conditions of its bound seen to."""
+"""From labelled segments to a proven cut for each language pair, with the conditions of the bound seen to."""
 
+import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Sequence
 
-import msgspec
 import numpy as np
+from msgspec.structs import asdict, replace
 
 from cemt.checks import Checker
-from cemt.corpus.records import Segment, source_key
-from cemt.corpus.tokens import tokenizer
+from cemt.corpus.records import Segment
+from cemt.decisions import draws
 from cemt.decisions.acceptance import signature_of
-from cemt.decisions.bound import Evidence, check_target, find_cut
-from cemt.decisions.rule import objections
+from cemt.decisions.bound import check_target, find_cut
+from cemt.decisions.chain import Assessment, Chain
+from cemt.decisions.marks import Mark, marks_for
+from cemt.decisions.threshold_result import PairResult, ThresholdResult, tally
+from cemt.decisions.weighing import learn_weighing
 from cemt.errors import InputError
 from cemt.estimator.cut import Cut
 from cemt.estimator.estimator import Estimator
-from cemt.estimator.oversized import measurable
+from cemt.judge.judge import Judge
+from cemt.judge.usage import failure_warning
 
-_ONE_TRY = "Each try on the same segments adds its own chance of a false bound, so use new ones for another."
+logger = logging.getLogger(__name__)
 
-
-class Search(msgspec.Struct, frozen=True):
-    """What `threshold` found. As a string, it says so in words."""
-
-    cut: Cut | None  # None if no cut will do
-    evidence: Evidence  # among the segments without a flag
-    meaning: str  # of correct
-    fitted: int  # segments left out, as the model was trained or tuned on their sources
-    repeated: int  # and as their source had occurred before
-    flagged: int  # segments that are counted, but never accepted
-    flags: dict[str, int] = {}  # how many of them have each flag
-    unlabelled: int = 0  # segments left out for want of a label
-
-    def __str__(self) -> str:
-        found, total = self.evidence, self.evidence.n + self.flagged
-        target = f"a precision of at least {found.target:g} at {100 * found.level:g}% confidence"
-        notes = [
-            (self.fitted, "left out, as the model was trained or tuned on their sources"),
-            (self.repeated, "left out, as they repeat a source"),
-            (self.unlabelled, "left out, as they have no label"),
-            (self.flagged, f"of those used have a flag, and are never accepted ({_tally(self.flags)})"),
-        ]
-        lines = [f"A sentence is correct if {self.meaning}.", f"Segments: {total:,} used"]
-        lines[-1] += "".join(f"; {count:,} {note}" for count, note in notes if count) + "."
-        if self.cut is None:
-            return "\n".join([*lines, f"No cut gives {target}: {found.advice}.", _ONE_TRY])
-        return "\n".join(
-            [
-                *lines,
-                f"Cut: accept at a confidence of {self.cut.confidence!r} or more, for {target}.",
-                f"Coverage: {self.cut.coverage:.1%} ({found.accepted:,} segments, {found.precision:.1%} correct).",
-                "The bound holds only for text drawn like this data: the same domain, system and way of labelling.",
-                "It says nothing of errors that leave a sentence correct by that meaning, such as one wrong word.",
-            ]
-        )
+_MOST_FAILURES = 0.05  # the share of the marks that a judge may leave without a verdict
 
 
 def threshold(
@@ -63,69 +34,133 @@ def threshold(
     *,
     level: float = 0.95,
     checker: Checker | None = None,
-) -> Search:
-    """Find the cut that accepts the most at `precision` or better, and give it to the estimator if there is one.
+    max_ter: float | None = None,
+    judge: Judge | None = None,
+    judge_share: float = 1.0,
+) -> ThresholdResult:
+    """Find each language pair's cut that accepts the most at `precision` or better, and give it to the estimator.
 
     The rows of the bound must be independent and new to the model, so it takes the first hypothesis of each source that
     the model was neither trained nor tuned on. As in triage, a segment is accepted only if neither `checker` nor the
-    model flags it.
+    model flags it. In the result, `languages` has each pair's `Cut` or None, and `cut` that of the only pair.
+
+    Args:
+        segments: with reviewers' marks, or with the labels that the model was trained on.
+        max_ter: for post-edits: a translation is correct up to this TER.
+        judge: the bound is then for the model and the judge, weighed together.
+        judge_share: the judge is to be asked about at most this share of the unflagged segments, the most confident.
     """
     check_target(precision, level)
-    sentence, checker = estimator.manifest.need_sentences("a cut"), (checker or Checker()).for_one_input()
-    if not sentence.has_confidence:
+    if not estimator.manifest.need_sentences("a cut").has_confidence:
         raise InputError("a cut needs probabilities, and this model has none; run cemt calibrate first")
+    if judge is None and judge_share != 1:
+        raise InputError("a share for the judge needs a judge")
+    marks = marks_for(estimator, segments, max_ter)
+    chain = Chain(estimator, (checker or Checker()).for_job(marks.segments), judge)
     left_out: Counter[str] = Counter()
-    flags: Counter[str] = Counter()
-    confidence, correct, total = [], [], 0
-    for scored in estimator.run(_fresh(segments, estimator, left_out)):
-        values = estimator.labels("sentence", scored.chunk, scored.segments)[scored.chunk.lists.starts]
-        for segment, result, value in zip(scored.segments, estimator.results(scored), values, strict=True):
-            if np.isnan(value):
-                left_out["unlabelled"] += 1
-                continue
-            total += 1
-            if findings := objections(segment, result.hypotheses[0], checker):
-                flags.update({finding.flag for finding in findings})
-            else:
-                confidence.append(result.hypotheses[0].confidence)
-                correct.append(estimator.manifest.is_correct("sentence", value))
-    if not correct:
-        raise InputError(_why_none(left_out, total, flags))
-
-    found, cut = find_cut(np.array(confidence), np.array(correct), precision, level), None
-    if found.threshold is not None:
-        signed = msgspec.structs.asdict(signature_of(estimator, checker))
-        cut = Cut(found.threshold, precision, level, total, found.accepted / total, **signed)
-        estimator.manifest.cut = cut
-    return Search(
-        cut, found, sentence.meaning, left_out["fitted"], left_out["repeated"], total - len(correct), dict(flags),
-        left_out["unlabelled"],
-    )  # fmt: skip
+    pairs = {}
+    for pair, members in marks.by_pair(estimator, left_out).items():
+        fresh = _fresh(members, chain)
+        left_out["fitted"] += len(members) - len(fresh)
+        unproved = Cut(1.0, precision, level, languages=pair, meaning=marks.meaning)
+        pairs[pair] = _prove(unproved, fresh, chain, judge_share)
+    for warning in chain.warnings:
+        logger.warning(warning)
+    result = ThresholdResult.of(pairs, marks.meaning, left_out)
+    if not any(pair.evidence for pair in pairs.values()):
+        raise InputError(_why_none(result))
+    for cut in filter(None, result.languages.values()):
+        estimator.manifest.set_cut(cut)
+    return result
 
 
-def _tally(flags: Mapping[str, int]) -> str:
-    return ", ".join(f"{count:,} {flag}" for flag, count in sorted(flags.items(), key=lambda pair: (-pair[1], pair[0])))
+def _fresh(marks: Sequence[Mark], chain: Chain) -> list[Mark]:
+    """Those whose labels have had no say in the order of the segments.
+
+    A calibration keeps that order, so the sample that it was fitted to can still prove a cut, unless a judge is weighed
+    against the calibrated confidence.
+    """
+    estimator = chain.estimator
+    for draw in {mark.draw.sample: mark.draw for mark in marks if mark.draw}.values():
+        if draws.REVIEWED in draw.passed_over:
+            raise InputError("this sample was drawn with --accepted, for cemt audit; draw one without that for a cut")
+        draw.check_covers(estimator, chain.checker)
+    same_order = None if chain.judge else draws.model_digest(estimator)
+    return [m for m in marks if (m.draw and m.draw.model == same_order) or not estimator.sources.fitted_on(m.segment)]
 
 
-def _fresh(segments: Iterable[Segment], estimator: Estimator, left_out: Counter[str]) -> Iterator[Segment]:
-    seen = set()
-    for segment in measurable(segments, tokenizer(estimator.manifest.tokenizer)):
-        key, fitted = source_key(segment), estimator.sources.fitted_on(segment)
-        if fitted or key in seen:
-            left_out["fitted" if fitted else "repeated"] += 1
-        else:
-            seen.add(key)
-            yield segment
+def _prove(unproved: Cut, marks: Sequence[Mark], chain: Chain, judge_share: float) -> PairResult:
+    """`unproved` says what is asked for. A row that a reviewer has skipped counts as wrong."""
+    rows = list(zip(marks, chain(mark.segment for mark in marks), strict=True))
+    floor, weighing, spent = _floor(rows), None, [False] * len(rows)
+    if chain.judge and rows:
+        _check_answered([each for _, each in rows])
+        weighing, spent = learn_weighing([each for _, each in rows], [bool(m.correct) for m in marks], judge_share)
+        weighing = replace(weighing, floor=max(weighing.floor, floor))
+    rows = [(m, each._replace(weighing=weighing)) for (m, each), used in zip(rows, spent, strict=True) if not used]
 
-
-def _why_none(left_out: Counter[str], flagged: int, flags: Mapping[str, int]) -> str:
-    if flagged:
-        return f"all {flagged:,} new translations have a flag ({_tally(flags)}), so none could be accepted"
-    if left_out["unlabelled"]:
-        return f"none of the {left_out['unlabelled']:,} new segments has a label"
-    if not (fitted := left_out["fitted"]):
-        return "the input has no segments"
-    return (
-        f"the model was trained or tuned on the sources of all {fitted:,} segments, and a cut needs others; give new"
-        " ones, or train with data.holdout=0.2 and give the run's holdout.jsonl"
+    correct = np.array([bool(mark.correct) for mark, _ in rows], bool)
+    confidence = np.array([each.confidence for _, each in rows])
+    eligible = np.array([each.eligible and (each.scored.confidence or 0) >= floor for _, each in rows], bool)
+    result = PairResult(
+        used=len(rows),
+        flagged=sum(bool(each.findings) for _, each in rows),
+        flags=dict(Counter(flag for _, each in rows for flag in each.flags)),
+        skipped=sum(mark.correct is None for mark, _ in rows),
+        weighed_on=sum(spent),
+        scope=_scope(marks),
+        correct_anyway=float(correct.mean()) if rows else None,
     )
+    if not eligible.any():
+        return result
+    assert unproved.precision
+    found = result.evidence = find_cut(confidence[eligible], correct[eligible], unproved.precision, unproved.level)
+    if found.threshold is None:
+        return result
+    accepted = eligible & (confidence >= found.threshold)
+    result.errors_caught = None if correct.all() else float(np.mean(~accepted[~correct]))
+    stands_for = np.array([mark.draw.pool / mark.draw.size if mark.draw else 1 for mark, _ in rows])
+    result.cut = replace(
+        unproved,
+        confidence=found.threshold,
+        segments=round(float(stands_for.sum())),
+        coverage=found.accepted / float(stands_for.sum()),
+        weighing=weighing,
+        samples=tuple(dict.fromkeys(mark.draw.sample for mark in marks if mark.draw)),
+        **asdict(signature_of(chain.estimator, chain.checker, chain.judge_signature)),
+    )
+    return result
+
+
+def _floor(rows: Sequence[tuple[Mark, Assessment]]) -> float:
+    """The model's confidence from which all samples are random. One that took the most confident says nothing below."""
+    lowest: dict[str, float] = {}
+    for mark, each in rows:
+        if mark.draw and draws.DOUBTED in mark.draw.passed_over:
+            lowest[mark.draw.sample] = min(lowest.get(mark.draw.sample, 1.0), each.scored.confidence or 0.0)
+    return max(lowest.values(), default=0.0)
+
+
+def _scope(marks: Sequence[Mark]) -> str:
+    """What the marks are a sample of."""
+    passed_over = {cause for mark in marks if mark.draw for cause in mark.draw.passed_over}
+    return "confident" if draws.DOUBTED in passed_over else "unflagged" if passed_over else "all"
+
+
+def _check_answered(assessments: Sequence[Assessment]) -> None:
+    failures = Counter(each.judgement.failure for each in assessments if each.judgement and each.judgement.failure)
+    if failures.total() > _MOST_FAILURES * len(assessments):
+        raise InputError(f"{failure_warning(failures)}; a cut needs its answers, so run this again when it gives them")
+
+
+def _why_none(result: ThresholdResult) -> str:
+    if result.flagged:
+        return f"all {result.flagged:,} new translations have a flag ({tally(result.flags)}), so none could be accepted"
+    if result.fitted:
+        return (
+            f"the model was trained or tuned on the sources of all {result.fitted:,} segments, and a cut needs others;"
+            " give new ones, or train with data.holdout=0.2 and give the run's holdout.jsonl"
+        )
+    if result.unlabelled:
+        return f"none of the {result.unlabelled:,} new segments has a label"
+    return "the segments are too few to weigh the judge and to prove a cut"

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import msgspec
 
 from cemt.estimator.pairs import UNSTATED
+from cemt.models.weighing import Weighing
 
 
 class Signature(msgspec.Struct, frozen=True, kw_only=True):
@@ -55,6 +56,7 @@ class Cut(Signature, frozen=True):
     coverage: float = 0.0
     languages: str = UNSTATED
     meaning: str | None = None  # None in a cut of format 1 or 2, where it is the model's own
+    weighing: Weighing | None = None  # of the model and the judge; `confidence` is then on its scale
     samples: tuple[str, ...] = ()  # those that proved it, and so cannot audit it
     refuted: str | None = None  # the date of an audit that found a lower precision
 

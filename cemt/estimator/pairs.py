@@ -25,6 +25,10 @@ def pair_of(languages: tuple[str, str] | None) -> str:
     return _pair_of(*(languages or (UNKNOWN, UNKNOWN)))
 
 
+def pair_title(pair: str) -> str:
+    return "languages not stated" if pair == UNSTATED else pair
+
+
 def may_be_same(first: str, second: str) -> bool:
     """Whether two pairs' names differ only in languages that are not stated."""
     sides = zip(first.split("-", 1), second.split("-", 1), strict=True)

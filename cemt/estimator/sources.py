@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from cemt.corpus.records import Segment, source_key, stand_in_key
+from cemt.estimator.pairs import pair_of
 
 
 class KnownSources:
@@ -28,7 +29,12 @@ class KnownSources:
 
     def fitted_on(self, segment: Segment) -> bool:
         """Trained or tuned on."""
-        return self.trained_on(segment) or _has(self._tuned, self.key(segment))
+        keys = self.key(segment), self.key_in_pair(segment)
+        return self.trained_on(segment) or any(_has(self._tuned, key) for key in keys)
+
+    def key_in_pair(self, segment: Segment) -> int:
+        """Tells apart one source's translations into two languages. Calibration stores these."""
+        return self.key(segment) ^ (stand_in_key(pair_of(segment.languages)) if segment.languages else 0)
 
 
 def _has(keys: np.ndarray, key: int) -> bool:

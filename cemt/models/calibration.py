@@ -2,11 +2,13 @@
 
 import msgspec
 import numpy as np
+from scipy.special import expit
 
 from cemt.errors import InputError
 
 _ROWS_PER_CLASS = 50_000  # plenty for three parameters
 _LEAST_SLOPE = 1e-3  # keeps the order of scores that predict nothing
+_SLOPE_DEVIATION, _LEAST_STRETCH = 0.3, 0.05  # of the factor by which adapting stretches the log-odds
 _LINEAR_UP_TO = 10.0  # log-odds; beyond, they grow logarithmically, so that no probability rounds to 0 or 1
 
 
@@ -23,10 +25,35 @@ class Calibration(msgspec.Struct, frozen=True):
     c: float
 
     def __call__(self, scores: np.ndarray) -> np.ndarray:
-        z = (np.asarray(scores, dtype=np.float64) - self.centre) / self.scale
-        logits = self.a * z + self.b * np.arcsinh(z) + self.c
+        logits = self._logits(scores)
         linear = np.clip(logits, -_LINEAR_UP_TO, _LINEAR_UP_TO)
         return 1 / (1 + np.exp(-linear - np.arcsinh(logits - linear)))
+
+    def _logits(self, scores: np.ndarray) -> np.ndarray:
+        z = (np.asarray(scores, dtype=np.float64) - self.centre) / self.scale
+        return self.a * z + self.b * np.arcsinh(z) + self.c
+
+    def adapted(self, scores: np.ndarray, correct: np.ndarray, deviation: float = 1.5) -> "Calibration":
+        """These log-odds shifted and stretched, as far as the labels outweigh a Gaussian prior on leaving them alone.
+
+        A few dozen labels move the shift, whose prior has this `deviation`. It takes hundreds to move the slope.
+        """
+        logits = self._logits(scores)
+        centre = float(logits.mean())
+        prior = np.array([0.0, 1.0])
+        terms = np.column_stack([np.ones(len(logits)), logits - centre])
+
+        def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+            moved, pull = centre + terms @ parameters, (parameters - prior) / np.square([deviation, _SLOPE_DEVIATION])
+            value = np.sum(np.logaddexp(0, moved) - correct * moved) + pull @ (parameters - prior) / 2
+            return value, terms.T @ (expit(moved) - correct) + pull
+
+        from scipy.optimize import minimize  # slow to import, and scoring does without
+
+        bounds = [(None, None), (_LEAST_STRETCH, None)]
+        shift, slope = minimize(loss, prior, jac=True, method="L-BFGS-B", bounds=bounds).x.tolist()
+        offset = centre + shift + slope * (self.c - centre)
+        return Calibration(self.centre, self.scale, slope * self.a, slope * self.b, offset)
 
     @classmethod
     def fit(cls, scores: np.ndarray, correct: np.ndarray, weights: np.ndarray | None = None) -> "Calibration":
@@ -54,6 +81,9 @@ class Calibration(msgspec.Struct, frozen=True):
             if min(a, b) >= 0:
                 candidates.append((loss + penalty, cls(centre, scale, a, max(b, _LEAST_SLOPE), c)))
         return min(candidates, key=lambda candidate: candidate[0])[1]
+
+
+LOG_ODDS = Calibration(centre=0.0, scale=1.0, a=1.0, b=0.0, c=0.0)  # for outputs that are log-odds already
 
 
 def _checked(scores: np.ndarray, correct: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, ...]:

@@ -1,0 +1,102 @@
+"""A job that was reviewed in full, with the errors that were found in a list beside it, such as an LQA sheet."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import PurePosixPath
+
+from cemt.corpus.languages import language_of
+from cemt.corpus.records import Segment, checked
+from cemt.decisions.marks import MAJOR_ERRORS, unlabelled
+from cemt.errors import InputError
+from cemt.files import StrPath
+from cemt.formats.documents.columns import usual_role
+from cemt.formats.documents.headers import find_tables
+from cemt.formats.languages import parse_pair
+from cemt.formats.lines import ENCODING, extension, name_of, read_lines
+from cemt.formats.marks import parse_kept, parse_severity
+
+_NAMES = ("id", "key", "translation", "source")  # any of these columns can name a segment
+
+
+def with_errors(job: Iterable[Segment], path: StrPath, *, encoding: str = ENCODING) -> list[Segment]:
+    """The job's segments, marked by a list of their errors. What is not listed is correct.
+
+    Args:
+        path: a table with a row for each error or wrong segment, or a .txt file with one id a line. A row names its
+            segment by `id`, `key`, `source` or `translation`, and where needed by `file` or `languages`. If it has a
+            `severity`, only a major or critical one makes the segment wrong.
+    """
+    segments = list(checked(job))
+    index: dict[tuple[str, str], set[int]] = defaultdict(set)
+    for number, segment in enumerate(segments):
+        for name, value in zip(
+            _NAMES, (segment.id, segment.key, segment.hypotheses[0].text, segment.source), strict=True
+        ):
+            index[name, _spaced(value)].add(number)
+    errors = [0] * len(segments)
+    for origin, cells in _rows(path, encoding):
+        if _is_major(cells, origin):
+            for number in _named(cells, index, segments, origin):
+                errors[number] += 1
+    return list(map(_with, segments, errors))
+
+
+def _rows(path: StrPath, encoding: str) -> Iterator[tuple[str, dict[str, str]]]:
+    """Each row's place, and its filled cells by their roles."""
+    if extension(path) == "txt":
+        lines = enumerate(read_lines(path, encoding), 1)
+        yield from ((f"{name_of(path)}, line {number}", {"id": line.strip()}) for number, line in lines if line.strip())
+        return
+
+    def rank(header: Sequence[str]) -> int:
+        roles = set(map(usual_role, header)) - {None}
+        return len(roles) if roles & set(_NAMES) else 0
+
+    for table in find_tables(path, rank, "a column named id, key, source or translation", encoding=encoding):
+        roles = [usual_role(heading) for heading in table.header]
+        for number, row in table.rows():
+            if cells := {role: cell for role, cell in zip(roles, row, strict=False) if role and cell.strip()}:
+                yield table.origin(number), cells
+
+
+def _is_major(cells: dict[str, str], origin: str) -> bool:
+    """A listed error is, unless its row says otherwise."""
+    if "severity" in cells:
+        return parse_severity(cells["severity"], origin) == "major"
+    return not ("kept" in cells and parse_kept(cells["kept"], origin))
+
+
+def _named(
+    cells: dict[str, str], index: dict[tuple[str, str], set[int]], segments: Sequence[Segment], origin: str
+) -> set[int]:
+    """The segments that agree with all that the row says: one, or several with the same text."""
+    matches = [index[name, _spaced(cells[name])] for name in _NAMES if name in cells]
+    found = {n for n in set.intersection(*matches or [set()]) if _is_in(segments[n], cells)}
+    if not found:
+        given = ", ".join(name for name in (*_NAMES, "file", "languages", "target_language") if name in cells)
+        raise InputError(f"{origin}: " + (f"no segment of the job has this {given}" if matches else "names no segment"))
+    if len({(segments[n].source, segments[n].hypotheses[0].text) for n in found}) > 1:
+        raise InputError(f"{origin}: {len(found):,} segments fit; add a column file, languages or translation")
+    return found
+
+
+def _is_in(segment: Segment, cells: dict[str, str]) -> bool:
+    """Whether it is in the row's file and language, as far as both state them."""
+    pair = parse_pair(cells.get("languages", ""))
+    target = pair[1] if pair else cells.get("target_language")
+    if target and segment.languages and language_of(target) != language_of(segment.languages[1]):
+        return False
+    file = PurePosixPath(cells.get("file", "").strip().replace("\\", "/")).parts
+    places = [PurePosixPath(part).parts for part in (segment.file or "").split(": ")]
+    return not (file and segment.file) or any(place[-len(file) :] == file[-len(place) :] for place in places)
+
+
+def _spaced(value: object) -> str:
+    return "" if value is None else " ".join(str(value).split())
+
+
+def _with(segment: Segment, errors: int) -> Segment:
+    """With the count as its only label."""
+    marked = unlabelled(segment)
+    marked.hypotheses[0].quality, marked.origin = {MAJOR_ERRORS: errors}, segment.origin
+    return marked
