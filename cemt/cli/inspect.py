@@ -13,9 +13,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from cemt.reports.card import print_card
+    from cemt.estimator.folder import find, outside_code, read_manifest
+    from cemt.reports.card import inspect_folder, print_card
 
-    card = cemt.inspect(load_model(args))
+    if outside_code(read_manifest(find(args.model))[0]) and not args.trust_code:
+        card = inspect_folder(args.model)
+    else:
+        card = cemt.inspect(load_model(args))
     if args.json:
         print(json.dumps(card, indent=1))
     else:

@@ -8,6 +8,8 @@ from cemt.estimator.cut import Cut, Signature
 from cemt.estimator.estimator import Estimator
 from cemt.estimator.pairs import UNSTATED, may_be_same, pair_of
 
+_HOW_TO_STATE = "with --languages or a record's `languages`"
+
 
 class NoCutError(InputError):
     """The model has no cut, and none was given."""
@@ -75,7 +77,7 @@ class Acceptance:
             return self._chosen, None
         if (cut := self.stored_for(pair)) is None:
             if "und" in pair.split("-"):
-                return None, "segments that do not state their languages all go to review; give --languages"
+                return None, f"segments that do not state their languages all go to review; state them, {_HOW_TO_STATE}"
             proved = ", ".join(self._stored)
             return None, f"{pair} has no cut and no guarantee, so all of it goes to review; there is one for {proved}"
         if changes := " and ".join(cut.changes(self._signature)):
@@ -85,7 +87,7 @@ class Acceptance:
         elif cut.languages != pair:
             cause = (
                 f"the cut was proved for {_shown(cut.languages)}, so it guarantees nothing for {_shown(pair)};"
-                " give the same --languages to cemt threshold and here"
+                f" state the languages for both, {_HOW_TO_STATE}"
             )
         else:
             return cut, None

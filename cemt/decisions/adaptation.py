@@ -4,7 +4,7 @@ import copy
 import dataclasses
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -202,11 +202,9 @@ def _set_calibration(tuning: Tuning, calibration: Calibration, scores: np.ndarra
 
 
 def _changes(rows: Outcomes, calibration: Calibration) -> str:
-    def shown(value: float | None) -> str:
+    def shown(metric: Callable[..., float | None], probability: np.ndarray | None) -> str:
+        value = None if probability is None else metric(rows.correct, probability)
         return "none" if value is None else f"{value:.3f}"
 
-    before, after = rows.probability, calibration(rows.score)
-    return ", ".join(
-        f"{title} {shown(None if before is None else metric(rows.correct, before))} -> {shown(metric(rows.correct, after))}"
-        for title, metric in _METRICS.items()
-    )
+    after = calibration(rows.score)
+    return ", ".join(f"{title} {shown(m, rows.probability)} -> {shown(m, after)}" for title, m in _METRICS.items())

@@ -56,7 +56,7 @@ def threshold(
     if judge is None and judge_share != 1:
         raise InputError("a share for the judge needs a judge")
     marks = marks_for(estimator, segments, max_ter)
-    chain = Chain(estimator, (checker or Checker()).for_job(marks.segments), judge)
+    chain = Chain(estimator, checker, judge)  # without the checks of a whole job, which a stream is not given
     left_out: Counter[str] = Counter()
     pairs = {}
     for pair, members in marks.by_pair(estimator, left_out).items():

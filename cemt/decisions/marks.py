@@ -71,7 +71,7 @@ class Marks(NamedTuple):
 
 
 def marks_for(estimator: Estimator, segments: Iterable[Segment], max_ter: float | None = None) -> Marks:
-    """By `max_ter`, if it is given; else by the model's own measure, if that can label them all; else by their marks."""
+    """Labelled by `max_ter` if it is given; else by the model's own measure if all have that; else by their marks."""
     own, level = estimator.manifest.sentence, estimator.manifest.need_sentences("a label")
     given = whole_samples(list(measurable(segments, tokenizer(estimator.manifest.tokenizer))))
     if not (rows := [restored(segment) for segment in given]):

@@ -20,11 +20,11 @@ from cemt.decisions.chain import Assessment, Chain
 from cemt.decisions.draws import Draw
 from cemt.decisions.marks import unlabelled
 from cemt.decisions.sample_files import write_sample
+from cemt.decisions.verdict_tables import ADDED
 from cemt.errors import InputError
 from cemt.estimator.estimator import Estimator
 from cemt.estimator.pairs import pair_of, pair_title
 from cemt.files import StrPath
-from cemt.formats.documents.spreadsheet import VERDICT_HEADINGS
 from cemt.judge.judge import Judge
 from cemt.judge.prompt import with_context
 
@@ -83,7 +83,8 @@ def sample(
     if not estimator.manifest.need_sentences("a sample").has_confidence:
         raise InputError("a sample needs probabilities, and this model has none; run cemt calibrate first")
     job = list(with_context(checked(segments)))
-    chain = Chain(estimator, (checker or Checker()).for_job(job), judge)
+    checker = checker or Checker()
+    chain = Chain(estimator, checker.for_job(job) if accepted else checker, judge)  # as audit and threshold have it
     acceptance = Acceptance(estimator, chain.checker, judge=chain.judge_signature) if accepted else None
     if acceptance is not None and not acceptance:
         raise NoCutError
@@ -187,7 +188,7 @@ def _causes(assessment: Assessment) -> Iterator[str]:
 def _to_mark(segment: Segment, draw: Draw) -> Segment:
     """Without earlier labels and verdicts, which would sway the reviewer."""
     meta = segment.meta if isinstance(segment.meta, dict) else {} if segment.meta is None else {"meta": segment.meta}
-    others = {key: value for key, value in meta.items() if key not in VERDICT_HEADINGS}
+    others = {key: value for key, value in meta.items() if key not in ADDED}
     return replace(unlabelled(segment), meta=others | {draws.HEADING: str(draw)})
 
 

@@ -167,13 +167,19 @@ def store_cuts(path: StrPath, cuts: Sequence[Cut]) -> None:
         draft.write_bytes(_json(manifest, checksums))
 
 
-def read(path: StrPath, trust_code: bool) -> Contents:
-    folder = find(path)
-    manifest, checksums = read_manifest(folder)
+def outside_code(manifest: Manifest) -> list[str]:
+    """The classes and functions from outside cemt that the model names."""
     specs = {level: trained.model for level, trained in manifest.levels.items()}
     named = {*_targets(specs), *_targets(manifest.extra_features)}
     named |= {target for level in manifest.levels if (target := manifest.labels(level).target)}
-    if (outside := sorted(name for name in named if not name.startswith("cemt.models."))) and not trust_code:
+    return sorted(name for name in named if not name.startswith("cemt.models."))
+
+
+def read(path: StrPath, trust_code: bool) -> Contents:
+    """It imports nothing; `trust_code` says whether the caller may."""
+    folder = find(path)
+    manifest, checksums = read_manifest(folder)
+    if (outside := outside_code(manifest)) and not trust_code:
         raise InputError(
             f"{folder} runs code from outside cemt ({', '.join(outside)});"
             " if you trust it, pass --trust-code (trust_code=True)"

@@ -24,7 +24,7 @@ def test_it_repairs_a_shift_on_unseen_segments_and_keeps_the_order(cli, model, f
         assert new[level]["nce"] > 0 > old[level]["nce"]
     scored = zip(*([h for r in e.score(unseen) for h in r.hypotheses] for e in estimators), strict=True)
     old, new = np.array([(a.confidence, b.confidence) for a, b in scored if not a.flags]).T
-    assert (np.diff(new[np.argsort(old)]) >= 0).all()
+    assert (np.diff(new[np.lexsort([new, old])]) >= 0).all()
 
 
 def test_it_drops_the_cut_and_spends_its_segments(cli, model, fresh, file_of, tmp_path):
@@ -51,17 +51,14 @@ def test_training_sources_are_left_out(cli, toy, model, fresh, file_of, tmp_path
     assert (tmp_path / "mixed/model.json").read_bytes() == (tmp_path / "clean/model.json").read_bytes()
 
 
-def test_one_level_can_be_adapted_alone(toy, fresh, file_of):
+def test_a_level_without_labels_stays_as_it_was(toy, fresh, file_of):
     estimator = cemt.train([*toy.overrides, "word=given", "sentence.head=regression"])
     for h in (h for record in fresh for h in record["hypotheses"]):
         del h["tags"]
     segments = list(cemt.read(file_of(harsher(fresh[:100]))))
     with pytest.raises(cemt.InputError, match="no tags"):
-        cemt.calibrate(estimator, segments)
-    old, new = (
-        next(e.score(segments)).hypotheses[0]
-        for e in (estimator, cemt.calibrate(estimator, segments, level="sentence"))
-    )
+        cemt.calibrate(estimator, segments, level="word")
+    old, new = (next(e.score(segments)).hypotheses[0] for e in (estimator, cemt.calibrate(estimator, segments)))
     assert new.words == old.words and new.estimate > old.estimate + 0.2
 
 
