@@ -199,6 +199,8 @@ def _set_calibration(tuning: Tuning, calibration: Calibration, scores: np.ndarra
     expected = Ranking.expected(calibration(scores), scores)
     tuning.calibration = calibration
     tuning.thresholds |= {"cer": expected.cer_threshold(), "mcc": expected.mcc_threshold()}
+    if "mark" in tuning.thresholds:
+        tuning.thresholds["mark"] = tuning.thresholds["mcc"]
 
 
 def _changes(rows: Outcomes, calibration: Calibration) -> str:

@@ -181,6 +181,7 @@ class Manifest(msgspec.Struct):
             top1=rows.spread(layout["rank"] == 0) if layout["ranked"].all() else None,
             value=None if LEVELS[level].lengths else np.nan_to_num(values),
             higher_is_better=labels.sign > 0,
+            raw=not self.levels[level].probabilistic and self.levels[level].estimate is None,
             dataset=rows.spread(layout["dataset"]) if self.datasets else None,
             spans=spans,
             dataset_names=list(self.datasets),

@@ -4,14 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import msgspec
-import numpy as np
 
 from cemt.corpus.levels import LEVELS
 from cemt.corpus.profile import describe
 from cemt.detector.detector import Detector
 from cemt.estimator import folder
 from cemt.estimator.estimator import Estimator
-from cemt.estimator.manifest import Manifest, TrainedLevel
+from cemt.estimator.manifest import Manifest
 from cemt.estimator.pairs import UNSTATED
 from cemt.features.catalogue import catalogue, resources_of
 from cemt.features.feature import Feature
@@ -67,7 +66,8 @@ def _card(manifest: Manifest, features: Sequence[Feature], detector: Detector | 
                 "features": task.width(level) + len(task.categories_of(level)),
                 "calibrated": trained.calibration is not None,
                 "calibrated_for": list(trained.languages),
-                "marked_below": _marked_below(trained),
+                "marked_below": trained.shown_threshold("mark"),
+                "major_below": trained.shown_threshold("major"),
                 "metrics": trained.metrics,
                 "importance": msgspec.to_builtins(trained.importance),
             }
@@ -84,14 +84,6 @@ def _card(manifest: Manifest, features: Sequence[Feature], detector: Detector | 
         "cut": next(iter(cuts.values())) if len(cuts) == 1 else None,
         "languages": cuts,
     }
-
-
-def _marked_below(level: TrainedLevel) -> float | None:
-    """The confidence or, in a model without one, the score below which a word is marked."""
-    if (output := level.thresholds.get("mark")) is None:
-        return None
-    confidence = level.confidence(np.array([output]))
-    return output if confidence is None else float(confidence[0])
 
 
 def print_card(card: Mapping[str, Any]) -> None:
@@ -145,6 +137,8 @@ def _level_facts(trained: Mapping[str, Any], noun: str, calibrates_itself: bool)
         yield "calibrated" if trained["calibrated"] or calibrates_itself else "uncalibrated"
     if trained["marked_below"] is not None:
         yield f"marked as doubtful below {trained['marked_below']:.3f}"
+    if trained["major_below"] is not None:
+        yield f"and as a major error below {trained['major_below']:.3f}"
 
 
 def _cut_facts(cut: Mapping[str, Any]) -> Iterator[str]:
