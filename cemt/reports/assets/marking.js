@@ -52,7 +52,7 @@ function show() {
   $("#skipped b").textContent = count(skipped().length);
   $("#save").classList.toggle("due", isComplete && !state.isSaved);
   $("#unstored").hidden = isStored;
-  $("#reviewer").value = state.reviewer;
+  if (document.activeElement !== $("#reviewer")) $("#reviewer").value = state.reviewer;
   $("#current").value = state.current + 1;
   showProgress();
   $(".place").replaceChildren(...placeOf(currentRow(), null));
@@ -76,6 +76,12 @@ function answer(kept) {
   if (kept && hasMajorError()) return;
   changeMark({ kept });
   goTo(state.current + 1);
+}
+
+function startAgain() {
+  if (!confirm("Remove all marks from this page? Saved files are kept.")) return;
+  store(blankState());
+  goTo(0);
 }
 
 function select(side, index, extend) {
@@ -141,9 +147,9 @@ for (const [selector, key] of Object.entries({ yes: "y", no: "n", minor: 1, majo
 }
 on("click", "#skipped button", () => goTo(skipped()[0]));
 on("click", "#save", saveMarks);
-on("click", "#clear", () => confirm("Remove all marks from this page? Saved files are kept.") && (store(blankState()), goTo(0)));
+on("click", "#clear", startAgain);
 on("click", "#progress", ({ target }) => target.index === undefined || goTo(target.index));
-$("#reviewer").addEventListener("change", ({ target }) => act(() => store({ reviewer: target.value.trim(), isSaved: false })));
+on("input", "#reviewer", ({ target }) => store({ reviewer: target.value, isSaved: false }));
 on("change", "#current", ({ target }) => goTo((Math.trunc(target.valueAsNumber) || state.current + 1) - 1));
 
 // A click selects a word, and a drag or a click with Shift selects several.

@@ -11,6 +11,7 @@ let state = blankState();
 let isStored = true;
 
 const markOf = (index) => ({ kept: null, errors: [], ...state.marks[index] });
+const reviewer = () => state.reviewer.trim();
 const isMarked = (index) => markOf(index).kept !== null;
 const markedCount = () => rows.filter((_, index) => isMarked(index)).length;
 
@@ -50,13 +51,14 @@ function record(row, index) {
   if (kept !== null) {
     fields.quality = { ...row.quality, kept: Number(kept) };
     if (errors.length) fields.errors = errors.map((error) => recordedError(row, error));
-    if (state.reviewer) fields.meta = { ...(row.meta?.constructor === Object ? row.meta : { given: fields.meta }), reviewer: state.reviewer };
+    const meta = row.meta?.constructor === Object ? row.meta : { given: fields.meta };
+    if (reviewer()) fields.meta = { ...meta, reviewer: reviewer() };
   }
   return `${row.record[0]}${JSON.stringify(fields).slice(1, -1)}${row.record[1]}\n`;
 }
 
 function saveMarks() {
-  const name = [job.title, state.reviewer, "marks.jsonl"].filter(Boolean).join(".");
+  const name = [job.title, reviewer(), "marks.jsonl"].filter(Boolean).join(".");
   download(name, "application/jsonl", ...rows.map(record));
   store({ isSaved: true });
 }
