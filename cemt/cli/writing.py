@@ -100,8 +100,8 @@ def write_results(
 
     report_skipped(args.inputs, [file for each in outputs for file in each.files])
     if _is_one_stream(args, outputs):
-        results = filter(wanted, answer(read_segments(args, outputs[0].files)))
-        write_records((result.to_dict() for result in results), outputs[0].path)
+        answers = answer(read_segments(args, outputs[0].files))
+        write_records((result.to_dict() for result in answers if wanted(result)), outputs[0].path)
         return
     originals = [Original(each.files[0].path, each.format) if _is_copy(args, each) else None for each in outputs]
     parts = [list(read_segments(args, each.files)) for each in outputs]

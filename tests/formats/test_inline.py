@@ -246,3 +246,45 @@ def test_tmx_codes_need_no_ids(write):
 def test_a_memory_saved_as_xml_is_told_its_format(write):
     with pytest.raises(cemt.InputError, match="--format tmx"):
         list(cemt.read(write("a.xml", tmx())))
+
+
+def test_codes_know_the_spaces_that_the_file_has_beside_them():
+    spaces = {
+        s.id: [(code.space_before, code.space_after) for code in s.hypotheses[0].codes]
+        for s in case("spaces-beside-tags.xlf")
+    }
+    assert spaces["both"] == spaces["unit"] == [(True, True)]
+    assert spaces["lost-after"] == spaces["hy"] == [(True, False)]
+    assert spaces["lost-before"] == [(False, True)]
+    assert spaces["lost-both"] == spaces["ja"] == [(False, False)]
+    assert (spaces["start"], spaces["two"]) == ([(False, True), (True, False)], [(True, True), (True, False)])
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        *((code, "can't") for code in ("'", "&amp;apos;", "&amp;#39;", "\\'", '&lt;mq:ch val="&amp;apos;" /&gt;')),
+        *((code, "canét") for code in ("é", "&amp;eacute;", "\\u00e9")),
+        *((code, "can[1] t") for code in ("b", "%", "&amp;trade;", "&amp;nbsp;", "\\n")),
+    ],
+)
+def test_a_code_for_a_letter_or_an_apostrophe_keeps_the_word_whole(read_1_2, code, expected):
+    (segment,) = read_1_2(f'<trans-unit id="1"><source>can<ph id="1">{code}</ph>t</source></trans-unit>')
+    assert both(segment)[0] == expected
+
+
+def test_an_apostrophe_that_the_translation_lacks_is_no_tag():
+    (segment,) = case("apostrophe-code.xlf")
+    assert segment.source == "We can't save the file." and "tag" not in flags(segment)
+
+
+def test_a_segment_has_its_notes_format_plural_form_and_number(read_1_2):
+    notes = '<note>A verb</note><note from="cemt">accept</note><note>Short</note>'
+    context = '<context-group><context context-type="x-key-note">A noun</context></context-group>'
+    trados = '<seg-source><mrk mtype="seg" mid="41">a</mrk></seg-source><sdl:seg-defs><sdl:seg id="41"/></sdl:seg-defs>'
+    first, second = read_1_2(
+        f'<trans-unit id="%d files|==|plural.one" datatype="c"><source>a</source>{notes}</trans-unit>'
+        f'<group>{context}<trans-unit id="u"><source>a</source>{trados}</trans-unit></group>'
+    )
+    assert (first.note, first.string_formats, first.plural.form, first.number) == ("A verb\nShort", ["c"], "one", None)
+    assert (second.note, second.string_formats, second.plural, second.number) == ("A noun", None, None, "41")

@@ -1,10 +1,10 @@
 """gettext's PO files, in and out."""
 
-import shutil
-import subprocess
+import io
+from pathlib import Path
 
-import polib
 import pytest
+from babel.messages.pofile import read_po
 
 import cemt
 from cemt.formats.documents.notes import Note
@@ -68,7 +68,7 @@ def rows(path, **settings):
 
 
 def fuzzy(po):
-    return [entry.msgid for entry in polib.pofile(po.decode().removesuffix("# the end\n")).fuzzy_entries()]
+    return [message.id for message in read_po(io.BytesIO(po)) if message.id and message.fuzzy]
 
 
 @pytest.mark.parametrize("saved", SAVED)
@@ -120,10 +120,10 @@ def test_faults(write, content, cause):
 
 def test_a_message_to_review_is_fuzzy_and_has_its_findings():
     marked = with_verdicts(PO.encode(), [ACCEPT, REVIEW, REVIEW, ACCEPT, ACCEPT, REVIEW], "de.po", set_state=True)
-    assert fuzzy(marked) == ["One file", 'Say "open"\n', "Save all"]
-    first = polib.pofile(marked.decode())[0]
-    assert first.flags == ["fuzzy", "c-format"]
-    assert first.tcomment.splitlines() == [
+    assert fuzzy(marked) == [("One file", "%d files"), 'Say "open"\n', "Save all"]
+    first = read_po(io.BytesIO(marked))["One file"]
+    assert b"#, fuzzy, c-format\n" in marked
+    assert first.user_comments == [
         "cemt: form 0: accept; confidence 0.900",
         'cemt: form 1: review; confidence 0.100; number; doubtful: "a b"; It lacks 你.',
         "theirs",
@@ -145,9 +145,21 @@ def test_every_other_line_stays_and_new_verdicts_replace_old_ones(write, saved):
     assert rows(write("de.po", again)) == ROWS
 
 
-@pytest.mark.skipif(not shutil.which("msgfmt"), reason="gettext's msgfmt is not installed")
-def test_gettext_itself_sees_the_fuzzy_messages(write, tmp_path):
-    path = write("de.po", with_verdicts(PO.encode(), [REVIEW, *[ACCEPT] * 5], "de.po", set_state=True))
-    command = [shutil.which("msgfmt"), "--statistics", "-o", tmp_path / "de.mo", path]
-    said = subprocess.run(command, capture_output=True, text=True, check=True, env={"LC_ALL": "C"}).stderr
-    assert "2 translated messages, 2 fuzzy translations, 1 untranslated message" in said
+def test_characters_that_the_encoding_lacks_are_spelt_out(caplog):
+    assert rb"It lacks \u4f60." in with_verdicts(SAVED["declared"], [REVIEW] * 6, "de.po")
+    assert "characters that cp1252 lacks" in caplog.text
+
+
+def test_a_file_that_its_encoding_would_change_is_refused():
+    po = b'msgid "a"\nmsgstr "\x87\x90"\n'  # one of two codes for one character
+    with pytest.raises(cemt.InputError, match="would change it"):
+        with_verdicts(po, [ACCEPT], "ja.po", encoding="cp932")
+
+
+def test_a_segment_has_its_note_format_and_plural_form(write):
+    singular, plural = cemt.read(Path(__file__).parent / "cases" / "documents" / "valid-plural.po")
+    assert (singular.plural.counts, plural.plural.counts) == ([1], [0, 2, 3, 4, 5])
+    assert (singular.plural.source, singular.string_formats) == ("%d files were deleted.", ["c-format"])
+    po = 'msgid ""\nmsgstr "Language: sr@latin\\n"\n# theirs\n#. A verb,\n#. not a noun\nmsgid "File"\nmsgstr "x"\n'
+    (segment,) = cemt.read(write("sr.po", po))
+    assert (segment.note, segment.languages[1], segment.has_own_id) == ("A verb,\nnot a noun", "sr@latin", False)

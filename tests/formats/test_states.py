@@ -128,3 +128,10 @@ def test_what_is_written_is_as_valid_as_what_was_read(shared, write):
             assert is_valid(original)
             assert [s.hypotheses for s in cemt.read(write("a.xlf", original))] == [s.hypotheses for s in segments]
     assert not is_valid(document("2.0", 'state="review"').encode())
+
+
+def test_phrase_confirms_step_by_step(write):
+    path = CASES / "phrase-step.mxliff"
+    assert [segment.meta for segment in cemt.read(path, leave_out=["confirmed"])] == [{"state": "confirmed in step 1"}]
+    first_step = write("a.mxliff", path.read_bytes().replace(b'm:level="2"', b'm:level="1"'))
+    assert list(cemt.read(first_step, leave_out=["confirmed"])) == []

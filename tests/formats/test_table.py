@@ -130,3 +130,13 @@ def test_columns_give_languages_key_and_length_limit(write, caplog):
     assert (first.key, first.languages, first.max_length) == ("ok", ("en", "pt-BR"), 1200)
     assert (second.key, second.languages, second.max_length) == (None, None, None)
     assert "'English' is not read" in caplog.text and "'n/a' is not read" in caplog.text
+
+
+def test_columns_give_outside_scores_marks_and_notes(write):
+    table = "source,mt,System,features.kiwi,GEMBA,Kept,Severity,Locale,Developer comment\n"
+    table += "a,b,x,0.5,-5,Yes,Minor,de-AT,A verb\na,c,y,NA,,no,,de-AT,\n"
+    first, second = read(write("a.csv", table), columns=["features:GEMBA"])
+    (one,), (other,) = first.hypotheses, second.hypotheses
+    assert (one.features, one.system, one.quality) == ({"kiwi": 0.5, "GEMBA": -5}, "x", {"kept": 1})
+    assert (other.features, other.quality) == (None, {"kept": 0})
+    assert (first.row.details["severity"], first.languages, first.note) == ("Minor", ("und", "de-AT"), "A verb")

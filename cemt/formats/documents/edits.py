@@ -14,7 +14,8 @@ _ATTRIBUTE = re.compile(r"""\s+([^\s=<>]+)\s*=\s*("[^"]*"|'[^']*')""")
 
 def edited(document: AnyStr, edits: Iterable[Edit[AnyStr]]) -> AnyStr:
     """The edits must not overlap. Insertions at one place keep their order."""
-    pieces, done = [], 0
+    pieces: list[AnyStr] = []
+    done = 0
     for start, end, replacement in sorted(edits, key=lambda edit: edit[:2]):
         pieces += [document[done:start], replacement]
         done = end

@@ -12,6 +12,7 @@ from cemt.errors import InputError
 from cemt.files import StrPath
 from cemt.formats.documents import workbook
 from cemt.formats.documents.entries import report_left_out
+from cemt.formats.documents.spreadsheet import is_own_table
 from cemt.formats.lines import ENCODING, extension, name_of, open_bytes, read_lines
 
 logger = logging.getLogger(__name__)
@@ -74,7 +75,7 @@ def find_tables(
         if not rank(header):
             raise InputError(f"{name}: no header with {expected}")
         written = "" if header_is_optional and rank(header) == 1 else top[at][1]
-        if format == "tsv" and '"' not in written:
+        if format == "tsv" and '"' not in written and not is_own_table(header):
             body = _plain_rows(chain(top[at:], lines), name)
         else:
             is_padded = written.count(delimiter) == written.count(f"{delimiter} ") > 0  # as in `a, b, c`

@@ -22,7 +22,7 @@ NOTE = f"# {AUTHOR}: "
 
 _TOKEN = re.compile(
     r"""[ \t]*+(?:
-        (?P<obsolete>\#~\s*(?:msg|").*\n?)
+        (?P<obsolete>\#~[ \t]*(?:msg|").*\n?)
       | (?P<comment>\#(?:\\\n|.)*+\n?)
       | (?P<keyword>msgctxt|msgid_plural|msgid|msgstr(?:\s*\[\s*\d{1,3}\s*\])?)
       | "(?P<string>(?:[^"\\\n]++|\\[abfnrtv"\\0-7\n]|\\x[0-9a-fA-F])*+)"

@@ -31,5 +31,6 @@ def as_typed(cell: str) -> str:
 
 
 def _as_text(cell: str) -> str:
-    is_formula = cell.startswith(("\t", "\r")) or cell.lstrip().startswith(tuple("=+-@＝＋－＠"))
-    return f"'{cell}" if is_formula and not _NUMBER.fullmatch(cell) else cell
+    bare = cell.lstrip("'")  # an apostrophe of the user's gets another, so that `as_typed` can tell them apart
+    is_formula = bare.startswith(("\t", "\r")) or bare.lstrip().startswith(tuple("=+-@＝＋－＠"))
+    return f"'{cell}" if is_formula and not _NUMBER.fullmatch(bare) else cell

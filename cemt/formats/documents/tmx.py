@@ -4,6 +4,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
+from cemt.corpus.languages import parse_tag
 from cemt.corpus.records import Hypothesis, Segment
 from cemt.errors import InputError
 from cemt.files import StrPath
@@ -83,8 +84,8 @@ def _normal(language: str) -> str:
 
 def _forms(language: str, among: Collection[str]) -> list[str]:
     """The language itself if it is there; else its regional forms (`en` finds `en-us`); else the reverse."""
-    regional = sorted(each for each in among if each.startswith(f"{language}-"))
-    general = sorted((each for each in among if language.startswith(f"{each}-")), key=len)[-1:]
+    regional = sorted(each for each in among if language and parse_tag(language).covers(parse_tag(each)))
+    general = sorted((each for each in among if language and parse_tag(each).covers(parse_tag(language))), key=len)[-1:]
     return [language] if language in among else regional or general
 
 

@@ -37,12 +37,6 @@ def sheets(data: bytes, name: str) -> Iterator[Sheet]:
             yield Sheet(sheet.title, sheet._worksheet_path, sheet.sheet_state == "visible", padded)
 
 
-def read(path: Any, options: Any) -> Any:
-    from cemt.formats.documents.table import read_xlsx
-
-    return read_xlsx(path, options)
-
-
 def read_part(package: zipfile.ZipFile, member: zipfile.ZipInfo, name: str) -> bytes:
     with _parsing(name):
         return package.read(member)
