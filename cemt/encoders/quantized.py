@@ -24,6 +24,7 @@ from cemt.files import output
 logger = logging.getLogger(__name__)
 
 _PADDED_TO = 4  # a multiple of so many pieces
+_PIECES_A_THREAD = 256  # at once; more would not fit the processor's cache
 
 
 class QuantizedEncoder(Encoder):
@@ -83,9 +84,10 @@ class QuantizedEncoder(Encoder):
         embedded = pad(self._embed(ids, types), (0, 0, 0, _PADDED_TO))
         states = torch.zeros(*embedded.shape[:2], len(self.layers), self.width)
         for size in sizes.unique().tolist():
-            rows = sizes == size
-            given = {"embedded": embedded[rows, :size].numpy(), "lengths": lengths[rows].int().numpy()}
-            states[rows, :size] = torch.from_numpy(np.stack(self._session.run(None, given), axis=2))
+            at_once = max(1, _PIECES_A_THREAD * torch.get_num_threads() // size)
+            for rows in torch.where(sizes == size)[0].split(at_once):
+                given = {"embedded": embedded[rows, :size].numpy(), "lengths": lengths[rows].int().numpy()}
+                states[rows, :size] = torch.from_numpy(np.stack(self._session.run(None, given), axis=2))
         states, pooled = states[:, : ids.shape[1]].to(inputs.ids.device), None
         if "pooler.dense.weight" in self._weights:
             pooler = (self._weight(f"pooler.dense.{kind}").to(states.device) for kind in ("weight", "bias"))

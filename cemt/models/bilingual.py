@@ -4,9 +4,12 @@ from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import softplus
 
 from cemt.corpus.levels import LEVELS
 from cemt.datasets.batch import Batch
+from cemt.corpus.rows import Rows
+from cemt.datasets.sentence_pairs import sentence_pairs
 from cemt.datasets.shards import Shards
 from cemt.datasets.texts import Pieces
 from cemt.errors import InputError
@@ -25,6 +28,8 @@ class Bilingual(Network):
         auxiliary: the weight in the loss of each auxiliary score.
         tied: the weight of how closely the sentence's own output follows each of them.
         adaptation: with `init`, the learning rate is this share of `learning_rate`.
+        paragraph_norm: p, for judging a paragraph by its pairs of sentences: -log P(correct) is the p-norm of theirs.
+            1 multiplies their probabilities, and a large p takes the lowest. None reads the paragraph whole.
     """
 
     joint = True
@@ -43,11 +48,15 @@ class Bilingual(Network):
         auxiliary: float = 0.5,
         adaptation: float = 0.1,
         tied: float = 0.5,
+        paragraph_norm: float | None = None,
     ) -> None:
         if min(hidden, projection, learning_rate, adaptation) <= 0 or min(depth, weight_decay, auxiliary, tied) < 0:
             raise InputError("a bilingual model needs sizes and rates above 0, and no negative setting")
         if not 0 <= dropout < 1:
             raise InputError(f"a bilingual model needs 0 <= dropout < 1, not {dropout}")
+        if paragraph_norm is not None and paragraph_norm < 1:
+            raise InputError(f"a bilingual model needs a paragraph_norm of at least 1, not {paragraph_norm}")
+        self.paragraph_norm = paragraph_norm
         self.hidden, self.projection, self.depth, self.dropout = hidden, projection, depth, dropout
         self.learning_rate, self.weight_decay = learning_rate, weight_decay
         self.auxiliary, self.adaptation, self.tied = auxiliary, adaptation, tied
@@ -116,6 +125,7 @@ class _Module(nn.Module):
     def __init__(self, model: Bilingual, moments: Tensor) -> None:
         super().__init__()
         task, hidden = model.task, model.hidden
+        self.paragraph_norm = model.paragraph_norm
         self.moments = nn.Buffer(moments.clone(), persistent=False)
         _, layers, width = moments.shape
         self.comparer = PieceComparer(layers, width, model.projection, hidden, model.depth, model.dropout)
@@ -136,12 +146,15 @@ class _Module(nn.Module):
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         assert batch.texts is not None
-        pieces = batch.texts.pieces(self.moments.device)
+        device = self.moments.device
+        with torch.autocast(device.type, enabled=False):
+            parts, rows = sentence_pairs(batch.texts) if self.paragraph_norm else (batch.texts, Rows([1] * len(batch)))
+            pieces, owner = parts.pieces(device), torch.from_numpy(rows.owner).to(device)
         features = {level: linear(self.dropout(batch.matrix(level))) for level, linear in self.features.items()}
         sides = {level: _side(pieces, level) for level in features if LEVELS[level].lengths}
         extra = self.moments.new_zeros(pieces.mask.numel(), self.sentence.in_features)
         for level, (word, piece) in sides.items():
-            extra = extra.index_add(0, piece, features[level][word])
+            extra = extra.index_add(0, piece, features[level][word].to(extra.dtype))
 
         states = pieces.states.to(self.moments.dtype).sub_(self.moments[0]).mul_(self.moments[1])
         vectors, summary = self.comparer(
@@ -151,14 +164,30 @@ class _Module(nn.Module):
             pieces.mask,
             extra.unflatten(0, pieces.mask.shape),
         )
-        pair = self.pair(summary + features["sentence"])
-        outputs = {"sentence": self.sentence(pair)[:, 0], "auxiliary": self.auxiliary(pair)}
+        pair = self.pair(summary + features["sentence"][owner])
+        outputs = {
+            "parts": (of_parts := self.sentence(pair)[:, 0].float()),
+            "sentence": _joined(of_parts, owner, self.paragraph_norm) if self.paragraph_norm else of_parts,
+            "auxiliary": self.auxiliary(_means(pair, owner, len(batch))),
+        }
         for level, tagger in self.taggers.items():
             (word, piece), own = sides[level], features[level]
-            sums = torch.zeros_like(own).index_add(0, word, vectors.flatten(0, 1)[piece])
-            counts = own.new_zeros(len(own)).index_add(0, word, own.new_ones(len(word)))
-            outputs[level] = tagger(torch.cat([sums / counts[:, None], own, batch.spread(level, pair)], -1))
+            part = word.new_zeros(len(own)).index_put([word], piece // pieces.mask.shape[1] % len(pair))
+            words = _means(vectors.flatten(0, 1)[piece], word, len(own))
+            outputs[level] = tagger(torch.cat([words, own, pair[part]], -1))
         return outputs
+
+
+def _means(values: Tensor, owner: Tensor, count: int) -> Tensor:
+    sums = values.new_zeros(count, values.shape[1]).index_add(0, owner, values)
+    return sums / owner.bincount(minlength=count)[:, None]
+
+
+def _joined(log_odds: Tensor, owner: Tensor, p: float) -> Tensor:
+    """The log-odds of paragraphs from those of their parts: -log P = (Σ (-log P_part)^p)^(1/p)."""
+    powers = softplus(-log_odds.double()).clamp(min=1e-12) ** p
+    norm = powers.new_zeros(int(owner[-1]) + 1).index_add(0, owner, powers) ** (1 / p)
+    return -(norm + (-(-norm).expm1()).log()).to(log_odds.dtype)
 
 
 def _side(pieces: Pieces, level: str) -> Tensor:

@@ -67,7 +67,7 @@ def sample(rows: Iterable[Segment], share: float) -> Iterator[Segment]:
 
 
 def is_rated(row: Segment) -> bool:
-    return row.dataset not in ("planted", "strings", "copies")
+    return row.dataset not in ("planted", "strings", "copies", "apps")
 
 
 def without(rows: Iterable[Segment], pairs: Collection[str]) -> list[Segment]:

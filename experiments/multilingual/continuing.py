@@ -1,0 +1,161 @@
+"""The second stage: a network goes on learning from today's MT, while offsets absorb how strict each rater is."""
+
+import logging
+import random
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits, softplus
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+
+from cemt.corpus.chunk import Chunk
+from cemt.corpus.composed import text_arrays
+from cemt.corpus.records import Segment
+from cemt.datasets.batch import Batch, assemble
+from cemt.datasets.texts import Texts
+from cemt.encoders.cached import CachedEncoder
+from cemt.labels.word import MAJOR, MINOR, SourceWordLabels, WordLabels
+from cemt.models.bilingual import Bilingual
+from cemt.nn.losses import auxiliary_loss, severity_loss
+from experiments.multilingual.data import is_rated
+
+logger = logging.getLogger(__name__)
+
+AUXILIARY = ("da", "da_raw", "hter", "mqm")
+_WORD_LABELS = WordLabels("given", partial=True), SourceWordLabels("given", partial=True)
+_BYTES = 6000  # of one side of a batch, once padded
+_TOGETHER = 4  # rows of one source that share a batch
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Chosen on dev."""
+
+    epochs: int = 1
+    learning_rate: float = 7e-4
+    weight_decay: float = 0.1
+    ranking: float = 0.3  # the weight of ordering the translations of one source
+    locating: float = 0.2  # the weight of putting the lowest word score in a major error
+    words: float = 1.0
+    made_weight: float = 0.5  # of a row that is made, where one that a rater judged has 1
+
+
+def batch_of(rows: Sequence[Segment], encoder: CachedEncoder, raters: Sequence[str] = ()) -> Batch:
+    """With the rows' labels. `lists` has each row's rater, from 1, and 0 for a row that was made and not rated."""
+    chunk = Chunk(rows, "unicode")
+    layout = chunk.layout() | {"words": chunk.target.keys}
+
+    def matrix(level: str, categorical: bool) -> np.ndarray:
+        return np.zeros((chunk.rows(level).size, 0), np.int64 if categorical else np.float32)
+
+    scores = [row.hypotheses[0].quality or {} for row in rows]
+    labels = {
+        "sentence_correct": [quality.get("kept", np.nan) for quality in scores],
+        "quality": [[quality.get(name, np.nan) for name in AUXILIARY] for quality in scores],
+        "weights": np.ones(len(rows)),
+    }
+    for level in _WORD_LABELS:
+        values = level.values(chunk, list(rows))
+        labels[f"{level.level}_correct"] = np.where(np.isnan(values), np.nan, values > 0)
+        labels[f"{level.level}_major"] = np.where(values <= MINOR, values == MAJOR, np.nan)
+    return Batch(
+        **assemble(layout.__getitem__, matrix, ("sentence", "word", "source_word")),
+        **{name: torch.tensor(values, dtype=torch.float32) for name, values in labels.items()},
+        lists=torch.tensor([raters.index(row.dataset) + 1 if row.dataset in raters else 0 for row in rows]),
+        texts=Texts.of(encoder, text_arrays(chunk)),
+    )
+
+
+def grouped(rows: Sequence[Segment], rng: random.Random) -> list[list[Segment]]:
+    """Shuffled batches of rows of like length, in which a few translations of one source stand together."""
+    by_source = defaultdict(list)
+    for row in rng.sample(rows, len(rows)):
+        by_source[row.source].append(row)
+    bunches = [found[n : n + _TOGETHER] for found in by_source.values() for n in range(0, len(found), _TOGETHER)]
+    sized = sorted(((max(map(_size, bunch)) * rng.uniform(1, 1.15), bunch) for bunch in bunches), key=lambda b: b[0])
+    batches: list[list[Segment]] = [[]]
+    for size, bunch in sized:
+        if batches[-1] and (len(batches[-1]) + len(bunch)) * (size + 30) > _BYTES:
+            batches.append([])
+        batches[-1] += bunch
+    return rng.sample(batches, len(batches))
+
+
+def _size(row: Segment) -> float:
+    """About 4.5 times the pieces of the longer side."""
+    return max((len(text) + len(text.encode())) / 2 for text in (row.source or "", row.hypotheses[0].text))
+
+
+def _nll(output: Tensor, target: Tensor, weights: Tensor) -> Tensor:
+    known = ~target.isnan()
+    return binary_cross_entropy_with_logits(output[known], target[known], weights[known], reduction="sum")
+
+
+def _loss(batch: Batch, outputs: dict[str, Tensor], offsets: Tensor, scales: Tensor, settings: Settings) -> Tensor:
+    """Sums over the batch, as batches of short rows have more of them; 32 rows count as 1."""
+    assert batch.lists is not None and batch.quality is not None and batch.word_major is not None
+    weights, kept = torch.where(batch.lists > 0, 1, settings.made_weight), batch.correct("sentence")
+    sentence = outputs["sentence"] + offsets[:, 0]
+    loss = _nll(sentence, kept, weights)
+
+    rivals = (batch.sources[:, None] == batch.sources) & (kept[:, None] > kept)
+    reversals = softplus(sentence - sentence[:, None]) * rivals
+    loss = loss + settings.ranking * (reversals.sum(1) / rivals.sum(1).clamp(min=1)) @ weights
+    own, tied = auxiliary_loss(outputs["auxiliary"].float(), sentence, (batch.quality - scales[0]) / scales[1])
+    loss = loss + 0.25 * (own + tied) * (batch.lists > 0).sum()
+
+    for n, level in enumerate(("word", "source_word"), 1):
+        output = outputs[level].float()[:, 0] + batch.spread(level, offsets[:, n])
+        each = _nll(output, batch.correct(level), batch.spread(level, weights))
+        loss = loss + settings.words * (each + severity_loss(output, getattr(batch, f"{level}_major")) * len(output)) / 20
+
+    owner, doubt = torch.repeat_interleave(batch.lengths), (-outputs["word"].float()[:, 0]).clamp(-30, 30).exp()
+    total, in_major = (torch.zeros(len(batch)).index_add(0, owner, d) for d in (doubt, doubt * (batch.word_major == 1)))
+    return (loss + settings.locating * (total[in_major > 0] / in_major[in_major > 0]).log().sum()) / 32
+
+
+def train(networks: Sequence[Bilingual], rows: Sequence[Segment], encoder: CachedEncoder, settings: Settings) -> None:
+    """The networks meet the same batches, so that the vectors are read once."""
+    rng, raters = random.Random(0), sorted({str(row.dataset) for row in rows if is_rated(row)})
+    torch.manual_seed(0)
+    batches = [batch for _ in range(settings.epochs) for batch in grouped(rows, rng)]
+    modules = nn.ModuleList(network.module.train().requires_grad_() for network in networks)
+    offsets = nn.Embedding.from_pretrained(_first_offsets(rows, raters), freeze=False, padding_idx=0)
+    groups = [{"params": modules.parameters()}, {"params": offsets.parameters(), "lr": 5e-3, "weight_decay": 0.0}]
+    optimizer = torch.optim.AdamW(groups, settings.learning_rate, weight_decay=settings.weight_decay, fused=True)
+    schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: min((step + 1) / 50, 1 - step / len(batches)))
+    losses = []
+    for step, found in enumerate(batches, 1):
+        batch = batch_of(found, encoder, raters)
+        for network in networks:
+            with torch.autocast("cpu", enabled=torch.cpu._is_avx512_bf16_supported()):
+                outputs = network.module(batch)
+            loss = _loss(batch, outputs, offsets(batch.lists), network._inputs["quality"], settings)
+            loss.backward()
+            nn.utils.clip_grad_norm_(network.module.parameters(), 2.0)
+            losses.append(loss.item())
+        optimizer.step()
+        optimizer.zero_grad()
+        schedule.step()
+        if step % 500 == 0:
+            logger.info(f"step {step:,} of {len(batches):,}: loss {np.mean(losses[-500:]):.3f}")
+    modules.eval()
+
+
+def _first_offsets(rows: Sequence[Segment], raters: Sequence[str]) -> Tensor:
+    """[1 + raters, levels]. On sentences, a rater of today's MT starts at their log-odds of a pass, less the mean."""
+    verdicts = defaultdict(list)
+    for row in rows:
+        if row.hypotheses[0].errors is not None:
+            verdicts[row.dataset].append((row.hypotheses[0].quality or {})["kept"])
+    usual = np.mean([verdict for found in verdicts.values() for verdict in found])
+    offsets = torch.zeros(1 + len(raters), 3)
+    for n, rater in enumerate(raters, 1):
+        share = (sum(verdicts[rater]) + 20 * usual) / (len(verdicts[rater]) + 20)
+        offsets[n] = float(np.log(share / (1 - share)) - np.log(usual / (1 - usual)))
+        offsets[n, 1:] -= 0 if verdicts[rater] else 1.0  # an editor changes more words than a rater marks
+    return offsets
