@@ -9,7 +9,7 @@ import cemt
 from cemt.cli.reading import add_input_arguments, read_input
 from cemt.corpus.tokens import TOKENIZERS
 from cemt.files import output
-from cemt.formats import jsonl
+from cemt.formats.writing import write_records
 from cemt.labels.alignment import Alignment
 
 logger = logging.getLogger(__name__)
@@ -30,10 +30,10 @@ def run(args: argparse.Namespace) -> None:
     alignments = _tallied(
         cemt.align(read_input(args, labelled=True), tokenizer=args.tokenizer, lowercase=not args.cased)
     )
-    with output(args.output) as file:
-        if args.json:
-            jsonl.write(alignments, file)
-        else:
+    if args.json:
+        write_records(alignments, args.output)
+    else:
+        with output(args.output) as file:
             file.writelines(f"segment {alignment.id}\n{alignment}\n\n".encode() for alignment in alignments)
 
 

@@ -6,8 +6,7 @@ from functools import partial
 from cemt.cli.model import add_model_arguments, load_model
 from cemt.cli.reading import add_input_arguments, read_input
 from cemt.cli.streaming import is_streamed, stream
-from cemt.files import output
-from cemt.formats import jsonl
+from cemt.formats.writing import check_records_path, write_records
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,12 +19,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    check_records_path(args.output)
     estimator = load_model(args)
     watch = estimator.watch()
     score = partial(estimator.score, top=args.top, rerank=args.rerank, explain=args.explain, watch=watch)
     if is_streamed(args.input, args.output):
         stream(score, read_input(args))
     else:
-        with output(args.output) as file:
-            jsonl.write(score(read_input(args)), file, compress=(args.output or "").endswith(".gz"))
+        write_records(score(read_input(args)), args.output)
     watch.warn()

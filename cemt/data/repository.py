@@ -3,14 +3,14 @@
 from pathlib import Path
 
 from cemt.data.config import DataConfig
-from cemt.data.download import checksums, fetch
+from cemt.data.download import Digest, checksums, fetch, sha256
 from cemt.errors import InputError
 
 
-def locate(config: DataConfig, dataset: str, url: str, name: str) -> Path:
+def locate(config: DataConfig, dataset: str, url: str, name: str, digest: Digest = sha256) -> Path:
     """The file `name` of the repository at `url`. A copy may also hold the file without its folders."""
     if config.root is None:
-        return fetch(dataset, name, config.url or url)
+        return fetch(dataset, name, config.url or url, digest)
     root = Path(config.root).expanduser()
     for path in (root / name, root / Path(name).name):
         if path.is_file():

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cemt.corpus.records import Segment
 from cemt.data.config import DataConfig
-from cemt.data.download import fetch
+from cemt.data.repository import locate
 from cemt.data.shares import place
 from cemt.errors import InputError
 from cemt.formats.reading import read
@@ -25,13 +25,7 @@ _FILES = (
 def files(config: DataConfig) -> list[Path]:
     if config.pair not in (None, "zh-en"):
         raise InputError(f"data=wmt22 has only the pair zh-en, not {config.pair}")
-    if config.root is None:
-        return [fetch("wmt22", name, config.url or _URL) for name in _FILES]
-    root = Path(config.root).expanduser()
-    paths = [root / name if (root / "txt").is_dir() else root / Path(name).name for name in _FILES]
-    if missing := [path for path in paths if not path.is_file()]:
-        raise InputError(f"{missing[0]} is missing; data.root holds the zh-en files of wmt22-news-systems")
-    return paths
+    return [locate(config, "wmt22", _URL, name) for name in _FILES]
 
 
 def splits(config: DataConfig) -> Iterator[tuple[str, Segment]]:

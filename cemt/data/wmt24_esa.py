@@ -1,6 +1,7 @@
 """Error spans and scores from 0 to 100 on WMT24's LLMs and online systems (Kocmi et al. 2024)."""
 
 import csv
+import hashlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -38,9 +39,9 @@ class _Rating(NamedTuple):
 def files(config: DataConfig) -> list[Path]:
     languages(config, PAIRS)
     texts = f"sources/{config.pair}.txt", f"documents/{config.pair}.docs", f"references/{config.pair}.refA.txt"
-    names = "humeval/esa_generalMT2024_wave2.csv", *(f"txt/{name}" for name in texts)
+    table = locate(config, "wmt24_esa", _URL, "humeval/esa_generalMT2024_wave2.csv", ratings_digest)
     outputs = locate_all(config, "wmt24_esa", _URL, f"txt/system-outputs/{config.pair}")
-    return [*(locate(config, "wmt24_esa", _URL, name) for name in names), *outputs]
+    return [table, *(locate(config, "wmt24_esa", _URL, f"txt/{name}") for name in texts), *outputs]
 
 
 def splits(config: DataConfig) -> Iterator[tuple[str, Segment]]:
@@ -69,6 +70,12 @@ def splits(config: DataConfig) -> Iterator[tuple[str, Segment]]:
             )
             segment.origin = f"{parallel[0]}, line {line + 1}"
             yield half(segment), validate(segment)
+
+
+def ratings_digest(path: Path) -> str:
+    """The table also holds other pairs, so its checksum is that of the ratings that are read from it."""
+    ratings = [sorted(_ratings(path, language).items()) for language in _TARGETS.values()]
+    return hashlib.sha256(msgspec.json.encode(ratings)).hexdigest()
 
 
 def _ratings(path: Path, language: str) -> dict[tuple[str, int], _Rating]:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from cemt.corpus.records import Segment
 from cemt.errors import InputError
 from cemt.files import StrPath
 
@@ -67,7 +68,13 @@ def report_skipped(paths: Paths, files: Sequence[Input]) -> None:
         taken = {Path(file.path).resolve() for file in files}
         if names := [file.name for file in _visible(Path(folder).expanduser()) if file.resolve() not in taken]:
             more = f" and {len(names) - 3:,} more" if names[3:] else ""
-            logger.info(f"{folder}: not read: {', '.join(names[:3])}{more}", extra={"left_out": True})
+            logger.warning(f"{folder}: not read: {', '.join(names[:3])}{more}", extra={"left_out": True})
+
+
+def after_reporting(paths: Paths, files: Sequence[Input], segments: Iterator[Segment]) -> Iterator[Segment]:
+    """`report_skipped` once reading starts, which is when the review page collects what is left out."""
+    report_skipped(paths, files)
+    yield from segments
 
 
 def _within(folder: Path, wanted: Callable[[Path], bool]) -> list[Path]:

@@ -51,7 +51,7 @@ def attach(
     for number, (segment, *row) in enumerate(in_step([(name, segments), *streams], "segments"), 1):
         lines = iter(row)
         if options.source is not None:
-            segment.source, segment.source_words = next(lines), None
+            segment.source, segment.source_words, segment.has_own_source = next(lines), None, False
         if options.references:
             segment.references, segment.reference_words = [next(lines) for _ in options.references], None
         if tags is not None:

@@ -19,7 +19,7 @@ def rated(sources=30, systems=4, seed=0, noise=(0.5, 2)):
     """Lists with ties in the gold and in the score `coarse`, and with a part of the noise shared by a source."""
     rng, segments = np.random.default_rng(seed), []
     for source in range(sources):
-        shared, hypotheses = rng.normal(size=3), []
+        shared, hypotheses = rng.normal(size=3).tolist(), []
         for system in range(systems):
             gold = float(round(shared[0] + system / 3 + rng.normal()))
             fine, coarse = (gold + scale * (bias + rng.normal()) for scale, bias in zip(noise, shared[1:], strict=True))

@@ -1,4 +1,5 @@
 import json
+from statistics import fmean
 
 import jiwer
 import pytest
@@ -30,9 +31,9 @@ def test_the_figures_are_sacrebleus_and_jiwers(cli, toy, toy_run):
     metrics = json.loads(cli("evaluate", toy_run, data, "--rerank", "--json").out)
     choices = {"first": records, "reranked": lines(cli("score", toy_run, data, "--rerank"))}
     texts = {name: [its["hypotheses"][0]["text"] for its in lists] for name, lists in choices.items()}
-    assert list(metrics) == ["first", "reranked"]
+    assert list(metrics) == ["first", "reranked", "oracle"]
     for name, its in texts.items():
-        assert metrics[name] == pytest.approx(
+        assert {key: metrics[name][key] for key in ("bleu", "chrf", "wer", "changed")} == pytest.approx(
             {
                 "bleu": sacrebleu.corpus_bleu(its, [references]).score / 100,
                 "chrf": sacrebleu.corpus_chrf(its, [references]).score / 100,
@@ -54,15 +55,31 @@ def test_each_system_is_measured_and_references_may_differ_in_number(text_run):
     ]
     metrics = cemt.evaluate_reranking(cemt.load(text_run), segments)
     assert metrics["system a"] == metrics["first"] and metrics["first"]["wer"] == 1
-    assert metrics["system b"] == pytest.approx({"bleu": 1, "chrf": 1, "wer": 0, "changed": 1})
+    assert metrics["oracle"] == metrics["system b"] == pytest.approx({"bleu": 1, "chrf": 1, "wer": 0, "changed": 1})
 
 
 def test_wer_takes_the_nearest_reference():
     assert wer(["a b c", "d", "x"], [["a x x x", "a b"], ["d e", "f g h"], [""]]) == (1 + 1 + 1) / (2 + 2 + 0)
 
 
-def test_it_needs_references(cli, toy_run, fresh, file_of):
-    assert (
-        "line 1: no references" in cli("evaluate", toy_run, file_of([fresh[0] | {"references": []}]), "--rerank").error
+@pytest.mark.parametrize(("options", "gold", "best"), [([], "hter", min), (["--gold", "da"], "da", max)])
+def test_human_scores_need_no_references(cli, toy, toy_run, file_of, options, gold, best):
+    records = [record | {"references": []} for record in toy.records("test")]
+    path, scores = file_of(records), [[h["quality"][gold] for h in record["hypotheses"]] for record in records]
+    ranks = [result["hypotheses"][0]["rank"] for result in lines(cli("score", toy_run, path, "--rerank"))]
+    metrics = json.loads(cli("evaluate", toy_run, path, "--rerank", "--json", *options).out)
+    assert {name: figures[gold] for name, figures in metrics.items()} == pytest.approx(
+        {
+            "first": fmean(each[0] for each in scores),
+            "reranked": fmean(each[rank] for each, rank in zip(scores, ranks, strict=True)),
+            "oracle": fmean(map(best, scores)),
+        }
     )
+    assert cli("evaluate", toy_run, path, "--rerank").out.split()[:4] == ["choice", "hter", "da", "changed"]
+
+
+def test_it_needs_references_or_human_scores(cli, toy_run, file_of):
+    bare = file_of([{"source": "kara", "hypotheses": [{"text": "béch"}]}])
+    assert "line 1: no references, nor a human score" in cli("evaluate", toy_run, bare, "--rerank").error
+    assert "no human score 'mqm'" in cli("evaluate", toy_run, bare, "--rerank", "--gold", "mqm").error
     assert "no segments" in cli("evaluate", toy_run, file_of([]), "--rerank").error

@@ -54,7 +54,10 @@ def test_reading_streams(write):
         ('{"hypotheses": [{"text": "a"', "truncated"),
         (r'{"hypotheses": [{"text": "a\ud83d"}]}', r"\\ud83d is a lone surrogate"),
         (r'{"hypotheses": [{"text": "\ud83d\ude42 \\ud800 \uDE42 b"}]}', r"\\uDE42 is a lone surrogate"),
-        ('<?xml version="1.0"?>', "--format xliff"),
+        ('<?xml version="1.0"?>\n<xliff version="1.2">', "--format xliff"),
+        ('<?xml version="1.0"?>\n<resources>', "this kind of XML is not read; cemt reads XLIFF, PO"),
+        ('# A comment\nmsgid ""', "--format po"),
+        ("# A heading\n\nText", "--format text"),
         ('msgid ""', "--format po"),
         ("S-0\tJa.", "--format fairseq"),
         ("{", "one whole JSON object"),
@@ -108,3 +111,11 @@ def test_convert_pipes_utf8_in_a_c_locale_without_torch():
         check=True,
     )
     assert json.loads(done.stdout) == {"id": "0", "hypotheses": [{"text": "Käse"}]}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "kind"),
+    [("a.md", "# Title\n\nText.\n", "Markdown"), ("de.ts", '<?xml version="1.0"?>\n<!DOCTYPE TS>\n', "Qt's format")],
+)
+def test_a_format_that_is_not_read_is_named(cli, write, name, content, kind):
+    assert f"{kind} is not read; cemt reads XLIFF, PO, TMX" in cli("convert", write(name, content)).error
