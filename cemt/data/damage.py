@@ -1,7 +1,12 @@
-"""Damaged copies of a translation: the ways in which a system's output stops being a translation of its source."""
+"""Errors that are made on purpose, each as one `Edit` to a text's words.
+
+The kinds here need no knowledge of the language. They are the ways in which a system's output stops being a
+translation of its source, and the detector learns from them.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from random import Random
+from typing import NamedTuple
 
 from cemt.corpus.tokens import split_unicode, starts
 
@@ -10,59 +15,71 @@ Words = list[str]  # each with the marks and the space that follow it, so that t
 _FEWEST = 5  # words, for a damage to part of a text to be plain
 
 
-def _cut_short(words: Words, other: Words, rng: Random) -> Words | None:
+class Edit(NamedTuple):
+    """`words` take the place of those from `start` up to `end`."""
+
+    start: int
+    end: int
+    words: Words
+
+    def apply(self, words: Words) -> Words:
+        return [*words[: self.start], *self.words, *words[self.end :]]
+
+
+def _cut_short(words: Words, other: Words, rng: Random) -> Edit | None:
     """No word, one, or up to 70% of them. Some copies end like a whole sentence, and those keep up to 60%."""
     closed = rng.random() < 0.3
     share = rng.uniform(0.2, 0.6 if closed else 0.7)
-    kept = words[: rng.choice([0, 1, *[round(len(words) * share)] * 4])]
+    kept = rng.choice([0, 1, *[round(len(words) * share)] * 4])
     if not kept:
-        return [_ending(words) or "."]
+        return Edit(0, len(words), [_ending(words) or "."])
     if len(words) < 3:
         return None
-    return [*kept[:-1], kept[-1].rstrip(), _ending(words)] if closed else kept
+    return (
+        Edit(kept - 1, len(words), [words[kept - 1].rstrip(), _ending(words)]) if closed else Edit(kept, len(words), [])
+    )
 
 
-def _repeated(words: Words, other: Words, rng: Random) -> Words | None:
+def _repeated(words: Words, other: Words, rng: Random) -> Edit | None:
     """The whole text again, or a loop over a few words, from which the text may recover."""
     if rng.random() < 0.4:
-        return words * rng.choice([2, 2, 3])
+        return Edit(len(words), len(words), words * rng.choice([1, 1, 2]))
     end = rng.randint(1, len(words))
     loop = words[max(0, end - rng.randint(1, 4)) : end] * rng.randint(4, 10)
-    return words[:end] + loop + (words[end:] if rng.random() < 0.5 else [])
+    return Edit(end, end if rng.random() < 0.5 else len(words), loop)
 
 
-def _unrelated(words: Words, other: Words, rng: Random) -> Words | None:
-    return other
+def _unrelated(words: Words, other: Words, rng: Random) -> Edit | None:
+    return Edit(0, len(words), other)
 
 
-def _dropped(words: Words, other: Words, rng: Random) -> Words | None:
+def _dropped(words: Words, other: Words, rng: Random) -> Edit | None:
     """A run of 35 to 55% of the words is missing, and the last word is there."""
     if len(words) < _FEWEST:
         return None
     size = round(len(words) * rng.uniform(0.35, 0.55))
     start = rng.randrange(len(words) - size)
-    return words[:start] + words[start + size :]
+    return Edit(start, start + size, [])
 
 
-def _added(words: Words, other: Words, rng: Random) -> Words | None:
+def _added(words: Words, other: Words, rng: Random) -> Edit | None:
     """A run of the other text, at least half as long as this one, stands before, within or after it."""
     size = max(_FEWEST, round(len(words) * rng.uniform(0.5, 1.2)))
     if 2 * len(other) < max(len(words), _FEWEST):
         return None
     place = rng.choice([0, rng.randint(0, len(words)), len(words)])
-    return words[:place] + (other[-size:] if place == len(words) else other[:size]) + words[place:]
+    return Edit(place, place, other[-size:] if place == len(words) else other[:size])
 
 
-def _shuffled(words: Words, other: Words, rng: Random) -> Words | None:
+def _shuffled(words: Words, other: Words, rng: Random) -> Edit | None:
     """Half of the copies keep their first and last word."""
     if len(words) < _FEWEST:
         return None
-    if rng.random() < 0.5:
-        return rng.sample(words, len(words))
-    return [words[0], *rng.sample(words[1:-1], len(words) - 2), words[-1]]
+    start, end = (0, len(words)) if rng.random() < 0.5 else (1, len(words) - 1)
+    return Edit(start, end, rng.sample(words[start:end], end - start))
 
 
-def _loosened(words: Words, other: Words, rng: Random) -> Words | None:
+def _loosened(words: Words, other: Words, rng: Random) -> Edit | None:
     """Up to a third of the words are others, and there are a few more or fewer. The last word stays."""
     if not other[:-1]:
         return None
@@ -72,10 +89,10 @@ def _loosened(words: Words, other: Words, rng: Random) -> Words | None:
         copy.insert(rng.randint(0, len(copy)), rng.choice(other[:-1]))
     for _ in range(min(-change, len(copy))):
         del copy[rng.randrange(len(copy))]
-    return [*copy, words[-1]]
+    return Edit(0, len(words) - 1, copy)
 
 
-_DAMAGES: dict[str, Callable[[Words, Words, Random], Words | None]] = {
+_DAMAGES: dict[str, Callable[[Words, Words, Random], Edit | None]] = {
     "cut_short": _cut_short,
     "repeated": _repeated,
     "unrelated": _unrelated,
@@ -107,7 +124,8 @@ def damaged_copies(
 
 
 def _damage(words: Words, kind: str, other: Words, rng: Random) -> str | None:
-    copy = (_loosened if kind == LOOSE else _DAMAGES[kind])(words, other, rng) if words else None
+    edit = (_loosened if kind == LOOSE else _DAMAGES[kind])(words, other, rng) if words else None
+    copy = edit.apply(words) if edit else None
     return "".join(copy).strip() if copy and copy != words else None
 
 

@@ -15,6 +15,7 @@ from typing import Literal, NamedTuple
 import regex
 
 from cemt.corpus.records import Hypothesis, Segment
+from cemt.data.damage import Edit
 from cemt.data.spacing import join_words
 
 _COMMON = 60  # a language's most frequent words, which seldom carry meaning alone
@@ -50,14 +51,6 @@ class Pair(NamedTuple):
 
     def reversed(self) -> "Pair":
         return Pair(self.target, self.source, self.languages[::-1])
-
-
-class Edit(NamedTuple):
-    """`words` take the place of those from `start` up to `end`."""
-
-    start: int
-    end: int
-    words: list[str]
 
 
 class Language:
@@ -267,7 +260,7 @@ def edited(pair: Pair, edit: Edit, in_source: bool = False) -> Segment | None:
     """The record of a pair after an edit. A side has no tags where the edit leaves unknown which words are at fault."""
     other, before, _ = pair.reversed() if in_source else pair
     start, end, new = edit
-    words = [*before[:start], *new, *before[end:]]
+    words = edit.apply(before)
     if not words or words == before:
         return None
     same = [a == b for a, b in zip(new, before[start:end], strict=True)] if len(new) == end - start else None
