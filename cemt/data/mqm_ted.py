@@ -4,11 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal
 
 from cemt.corpus.findings import Side, Span
 from cemt.corpus.records import Hypothesis, Segment, validate
-from cemt.corpus.tokens import split_unicode, starts
+from cemt.corpus.tokens import split_unicode
 from cemt.data.config import DataConfig
 from cemt.data.mqm import kept, penalty
 from cemt.data.repository import languages, locate
@@ -37,12 +36,11 @@ def splits(config: DataConfig) -> Iterator[tuple[str, Segment]]:
     (path,) = files(config)
     for (talk, number), systems in _errors(path).items():
         source = _MARK.sub("", next(iter(systems.values()))[0]["source"])
-        source_words = split_unicode(source)
         segment = Segment(
             id=number,
             source=source,
-            source_words=source_words,
-            hypotheses=[_hypothesis(rows, source, source_words) for rows in systems.values()],
+            source_words=split_unicode(source),
+            hypotheses=[_hypothesis(rows, source) for rows in systems.values()],
             ranked=False,
             languages=languages(config, PAIRS),
             file=talk,
@@ -66,16 +64,13 @@ def _errors(path: Path) -> dict[tuple[str, str], dict[str, list[_Row]]]:
     return found
 
 
-def _hypothesis(rows: list[_Row], source: str, source_words: list[str]) -> Hypothesis:
+def _hypothesis(rows: list[_Row], source: str) -> Hypothesis:
     text = _MARK.sub("", rows[0]["target"])
-    words = split_unicode(text)
     marked = [row for row in rows if row["severity"] in ("Major", "Minor") and row["category"] != "Source error"]
     errors = [_span(row, len(text), len(source)) for row in marked]
     return Hypothesis(
         text,
-        words=words,
-        tags=_tags(text, words, [error for error in errors if error.side == "translation"]),
-        source_tags=_tags(source, source_words, [error for error in errors if error.side == "source"]),
+        words=split_unicode(text),
         errors=errors,
         quality={
             "mqm": penalty(errors),
@@ -94,11 +89,3 @@ def _span(row: _Row, length: int, source_length: int) -> Span:
     before, _, rest = copy.partition("<v>")
     start, end = min(len(before), length), min(len(before + rest.partition("</v>")[0]), length)
     return Span(start, end, side, "major" if row["severity"] == "Major" else "minor", row["category"])
-
-
-def _tags(text: str, words: list[str], spans: list[Span]) -> list[Literal["OK", "BAD"]]:
-    """BAD for each word that a span touches."""
-    return [
-        "BAD" if any(start < span.end and span.start < start + len(word) for span in spans) else "OK"
-        for start, word in zip(starts(text, words), words, strict=True)
-    ]

@@ -22,12 +22,16 @@ def read(module, pair, root):
     return list(module.splits(DataConfig(pair=pair, root=str(root))))
 
 
-def test_mqm_spans_become_tags_and_a_score(write):
+def test_mqm_spans_become_errors_and_a_score(write):
     ((split, segment),) = read(mqm_ted, "en-de", write("mqm_ted_ende.tsv", MQM).parent)
     flawed, faultless = segment.hypotheses
     assert (split, segment.source, flawed.text) == ("dev", '"It is not red.', '"Es ist rot.')
-    assert flawed.tags == ["OK", "OK", "BAD", "BAD", "BAD"]
-    assert flawed.source_tags == ["OK", "OK", "OK", "BAD", "OK", "OK"]
+    assert [(e.side, e.start, e.end, e.severity) for e in flawed.errors] == [
+        ("translation", 4, 10, "minor"),
+        ("source", 7, 10, "major"),
+        ("translation", 11, 12, "minor"),
+    ]
+    assert faultless.errors == []
     assert (flawed.quality, faultless.quality) == (
         {"mqm": 6.1, "major": 1, "kept": 0},
         {"mqm": 0, "major": 0, "kept": 1},
