@@ -16,7 +16,7 @@ from cemt.formats.parallel import in_step, parse_score
 
 _Field = Literal["features", "quality"]
 _MISSING = ("", "none", "null", "na", "n/a", "#n/a")
-_SYSTEM_AND_SCORE = re.compile(r"\s*\S*[^\W\d_][^\t]*[\t ]([-+.\d][-+.\deE]*|None)\s*")
+_SYSTEM_AND_SCORE = re.compile(r"\s*(\S[^\t]*\t|\S*[^\W\d_]\S* +)([-+.\d][-+.\deE]*|None)\s*")
 
 
 def with_scores(segments: Iterator[Segment], name: str, options: Options) -> Iterator[Segment]:
@@ -55,7 +55,7 @@ def _by_system(
     found = {s: block for s in systems if (block := blocks.get(s) or blocks.get(PurePath(s).stem))}
     if not found:
         has = f"has the systems {', '.join(sorted(systems))}" if systems else "names no system"
-        raise InputError(f"{file} has scores of {', '.join(blocks)}, but {name} {has}")
+        raise InputError(f"{file} has scores of {', '.join(islice(blocks, 20))}, but {name} {has}")
     lengths = {len(block) for block in blocks.values()}
     if len(lengths) > 1:
         raise InputError(f"{file}: one system has {min(lengths)} lines, and another {max(lengths)}")
