@@ -7,8 +7,8 @@ from torch import Tensor, nn
 from torch.nn.functional import softplus
 
 from cemt.corpus.levels import LEVELS
-from cemt.datasets.batch import Batch
 from cemt.corpus.rows import Rows
+from cemt.datasets.batch import Batch
 from cemt.datasets.sentence_pairs import sentence_pairs
 from cemt.datasets.shards import Shards
 from cemt.datasets.texts import Pieces
@@ -16,6 +16,7 @@ from cemt.errors import InputError
 from cemt.models.network import Network
 from cemt.models.trainer import Trainer
 from cemt.nn import PieceComparer, auxiliary_loss
+from cemt.nn.comparer import Comparison
 
 _STANDARDISED_ON = 20_000  # words
 
@@ -145,36 +146,45 @@ class _Module(nn.Module):
         )
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
+        return self.weigh(batch, *self.compare(batch))
+
+    def compare(self, batch: Batch) -> tuple[Pieces, Tensor, Comparison]:
+        """The pieces of the hypotheses' parts, the hypothesis that each part belongs to, and their comparison."""
         assert batch.texts is not None
         device = self.moments.device
+        dtype = torch.get_autocast_dtype(device.type) if torch.is_autocast_enabled(device.type) else self.moments.dtype
         with torch.autocast(device.type, enabled=False):
             parts, rows = sentence_pairs(batch.texts) if self.paragraph_norm else (batch.texts, Rows([1] * len(batch)))
-            pieces, owner = parts.pieces(device), torch.from_numpy(rows.owner).to(device)
+            pieces, (mean, scale) = parts.pieces(device), self.moments.to(dtype)
+            states, embeddings = pieces.states.to(dtype).sub_(mean).mul_(scale), pieces.sentence_embeddings.float()
+        owner = torch.from_numpy(rows.owner).to(device)
+        return pieces, owner, self.comparer.compare(states, embeddings, pieces.ids, pieces.mask)
+
+    def weigh(self, batch: Batch, pieces: Pieces, owner: Tensor, comparison: Comparison) -> dict[str, Tensor]:
         features = {level: linear(self.dropout(batch.matrix(level))) for level, linear in self.features.items()}
         sides = {level: _side(pieces, level) for level in features if LEVELS[level].lengths}
-        extra = self.moments.new_zeros(pieces.mask.numel(), self.sentence.in_features)
+        extra = comparison.vectors.new_zeros(pieces.mask.numel(), self.sentence.in_features)
         for level, (word, piece) in sides.items():
-            extra = extra.index_add(0, piece, features[level][word].to(extra.dtype))
+            if batch.matrix(level).shape[1]:
+                extra = extra.index_add(0, piece, features[level][word])
+        vectors, summary = self.comparer.weigh(comparison, extra.unflatten(0, pieces.mask.shape))
+        with torch.autocast(owner.device.type, enabled=False):  # the heads are small, and of a new shape in each batch
+            return self._heads(vectors.float(), summary.float(), owner, features, sides)
 
-        states = pieces.states.to(self.moments.dtype).sub_(self.moments[0]).mul_(self.moments[1])
-        vectors, summary = self.comparer(
-            states,
-            pieces.sentence_embeddings.to(states.dtype),
-            pieces.ids,
-            pieces.mask,
-            extra.unflatten(0, pieces.mask.shape),
-        )
+    def _heads(
+        self, vectors: Tensor, summary: Tensor, owner: Tensor, features: dict[str, Tensor], sides: dict[str, Tensor]
+    ) -> dict[str, Tensor]:
         pair = self.pair(summary + features["sentence"][owner])
         outputs = {
-            "parts": (of_parts := self.sentence(pair)[:, 0].float()),
+            "parts": (of_parts := self.sentence(pair)[:, 0]),
             "sentence": _joined(of_parts, owner, self.paragraph_norm) if self.paragraph_norm else of_parts,
-            "auxiliary": self.auxiliary(_means(pair, owner, len(batch))),
+            "auxiliary": self.auxiliary(_means(pair, owner, len(features["sentence"]))),
         }
         for level, tagger in self.taggers.items():
             (word, piece), own = sides[level], features[level]
-            part = word.new_zeros(len(own)).index_put([word], piece // pieces.mask.shape[1] % len(pair))
-            words = _means(vectors.flatten(0, 1)[piece], word, len(own))
-            outputs[level] = tagger(torch.cat([words, own, pair[part]], -1))
+            part = word.new_zeros(len(own)).index_put([word], piece // vectors.shape[1] % len(pair))
+            words = _means(vectors.flatten(0, 1).index_select(0, piece), word, len(own))
+            outputs[level] = tagger(torch.cat([words, own, pair.index_select(0, part)], -1))
         return outputs
 
 

@@ -1,12 +1,26 @@
 """A network that compares a translation with its source, piece by piece, over a frozen encoder's vectors."""
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import cosine_similarity, pad
 
 from cemt.nn.alignment import EVIDENCE_A_VIEW, align, masked_mean, opposite
+from cemt.nn.dropout import WindowDropout
 
 _PRODUCTS = 32  # learned ways to weigh a cosine
+
+
+class Comparison(NamedTuple):
+    """What takes no weights to compute, so that networks which are trained together can share it."""
+
+    mask: Tensor  # [2H, N], False for padding
+    alignment: Tensor  # [2H, N, N]
+    evidence: Tensor  # [2H, N, kinds]: how well each piece is matched
+    vectors: Tensor  # [2H, N, layers * width]
+    products: Tensor  # the same, times the vectors that each piece is aligned to
+    overall: Tensor  # [H, layers + 5]: the cosines of the sentence embeddings, the lengths and the shares copied
 
 
 class PieceComparer(nn.Module):
@@ -17,12 +31,12 @@ class PieceComparer(nn.Module):
         width: of those vectors.
         projection: how many numbers a piece's own vectors are reduced to. They are what can tie it to a language.
         hidden: the width of the result.
-        depth: the rounds in which a piece hears from its neighbours and from its counterpart.
+        depth: the number of layers that update a piece from its two neighbours and from the pieces it is aligned to.
     """
 
     def __init__(self, layers: int, width: int, projection: int, hidden: int, depth: int, dropout: float) -> None:
         super().__init__()
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = WindowDropout(dropout)
         self.own = nn.Linear(layers * width, projection)
         self.products = nn.Linear(layers * width, _PRODUCTS)
         self.from_vectors = nn.Linear(4 * projection + _PRODUCTS, hidden)
@@ -45,39 +59,36 @@ class PieceComparer(nn.Module):
             mask: [2H, N], False for padding.
             extra: [2H, N, hidden], whatever else is known of each piece.
         """
-        with torch.no_grad():
-            alignment, evidence = _compared(states, ids, mask)
-            flat = states.flatten(2)
-            products = (alignment @ opposite(flat)).mul_(flat).mul_(self._thinning(flat) / 4)
-        own = self.own(flat * (self._thinning(flat) / 2))
+        return self.weigh(self.compare(states, sentence_embeddings, ids, mask), extra)
+
+    @torch.no_grad()
+    def compare(self, states: Tensor, sentence_embeddings: Tensor, ids: Tensor, mask: Tensor) -> Comparison:
+        """The first half of `forward`. In training, all the pieces of a text share one dropout mask."""
+        alignment, evidence = _aligned(states, ids, mask)
+        flat, alignment = states.flatten(2), alignment.to(states.dtype)
+        keep_product, keep_vector = (self.dropout(torch.ones_like(flat[:, 0]))[:, None] for _ in range(2))
+        products = opposite(opposite(alignment) @ flat).mul_(flat).mul_(keep_product / 4)
+        overall = _overall(sentence_embeddings, ids, mask)
+        return Comparison(mask, alignment, evidence, flat * (keep_vector / 2), products, overall)
+
+    def weigh(self, comparison: Comparison, extra: Tensor) -> tuple[Tensor, Tensor]:
+        """The second half."""
+        mask, alignment = comparison.mask, comparison.alignment
+        own = self.own(comparison.vectors)
         partner = alignment @ opposite(own)
-        vectors = [own, partner, own * partner, (own - partner).abs(), self.products(products)]
-        pieces = self.from_vectors(self.dropout(torch.cat(vectors, -1))) + self.from_evidence(evidence) + extra
+        vectors = torch.cat(
+            [own, partner, own * partner, (own - partner).abs(), self.products(comparison.products)], -1
+        )
+        pieces = self.from_vectors(self.dropout(vectors)) + self.from_evidence(comparison.evidence) + extra
         for round_ in self.rounds:
             pieces = round_(pieces, alignment, mask)
         pieces = self.norm(pieces)
-
-        pooled = torch.cat(
-            [masked_mean(pieces, mask), pieces.masked_fill(~mask[..., None], -torch.inf).amax(1) / 2], -1
-        )
-        source_length, length = mask.sum(1, keepdim=True).to(pieces.dtype).log().chunk(2)
-        lengths = source_length - 3, length - 3, 3 * (length - source_length)
-        cosines = (
-            8 * cosine_similarity(sentence_embeddings[: len(length)], sentence_embeddings[len(length) :], dim=-1) - 6
-        )
-        shared = (ids[:, :, None] == opposite(ids)[:, None]) & opposite(mask)[:, None]
-        copied = (
-            8 * masked_mean(shared.any(-1, keepdim=True).to(pieces.dtype), mask) ** 3
-        )  # a copy has the best cosines
-        whole = [*self.dropout(pooled).chunk(2), cosines, *lengths, *copied.chunk(2)]
-        return pieces, self.summary(torch.cat(whole, -1))
-
-    def _thinning(self, vectors: Tensor) -> Tensor:
-        """One dropout mask for all the pieces of a text; drawing one for each would take most of a step."""
-        return self.dropout(torch.ones_like(vectors[:, :1]))
+        highest = pieces.masked_fill(~mask[..., None], -torch.inf).amax(1)
+        pooled = self.dropout(torch.cat([masked_mean(pieces, mask), highest / 2], -1))
+        return pieces, self.summary(torch.cat([*pooled.chunk(2), comparison.overall], -1))
 
 
-def _compared(states: Tensor, ids: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+def _aligned(states: Tensor, ids: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
     """One more view has each text's mean taken out, and with it most of what only marks the language."""
     middle, lengths = states[:, :, states.shape[2] // 2], mask.sum(1)[:, None, None]
     centred = middle - masked_mean(middle, mask)[:, None] * lengths / (lengths + 4)
@@ -88,12 +99,22 @@ def _compared(states: Tensor, ids: Tensor, mask: Tensor) -> tuple[Tensor, Tensor
     return alignment, torch.cat([evidence, counts], -1)
 
 
+def _overall(sentence_embeddings: Tensor, ids: Tensor, mask: Tensor) -> Tensor:
+    """A copy of the source has the best cosines, so the share of pieces that both sides have stands beside them."""
+    dtype = sentence_embeddings.dtype
+    cosines = 8 * cosine_similarity(*sentence_embeddings.chunk(2), dim=-1) - 6
+    source_length, length = mask.sum(1, keepdim=True).to(dtype).log().chunk(2)
+    shared = (ids[:, :, None] == opposite(ids)[:, None]) & opposite(mask)[:, None]
+    copied = 8 * masked_mean(shared.any(-1, keepdim=True).to(dtype), mask) ** 3
+    return torch.cat([cosines, source_length - 3, length - 3, 3 * (length - source_length), *copied.chunk(2)], -1)
+
+
 class _Round(nn.Module):
     def __init__(self, hidden: int, dropout: float) -> None:
         super().__init__()
         self.norm = nn.LayerNorm(hidden)
         self.update = nn.Sequential(
-            nn.Linear(4 * hidden, hidden), nn.GELU(), nn.Dropout(dropout), nn.Linear(hidden, hidden)
+            nn.Linear(4 * hidden, hidden), nn.GELU(), WindowDropout(dropout), nn.Linear(hidden, hidden)
         )
 
     def forward(self, pieces: Tensor, alignment: Tensor, mask: Tensor) -> Tensor:

@@ -3,14 +3,13 @@
 import logging
 import random
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, softplus
-from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from cemt.corpus.chunk import Chunk
 from cemt.corpus.composed import text_arrays
@@ -27,7 +26,7 @@ logger = logging.getLogger(__name__)
 
 AUXILIARY = ("da", "da_raw", "hter", "mqm")
 _WORD_LABELS = WordLabels("given", partial=True), SourceWordLabels("given", partial=True)
-_BYTES = 6000  # of one side of a batch, once padded
+_PIECES = 1400  # of one side of a batch, once padded
 _TOGETHER = 4  # rows of one source that share a batch
 
 
@@ -70,24 +69,24 @@ def batch_of(rows: Sequence[Segment], encoder: CachedEncoder, raters: Sequence[s
     )
 
 
-def grouped(rows: Sequence[Segment], rng: random.Random) -> list[list[Segment]]:
-    """Shuffled batches of rows of like length, in which a few translations of one source stand together."""
+def grouped(rows: Sequence[Segment], sizes: Mapping[str | None, int], rng: random.Random) -> list[list[Segment]]:
+    """Shuffled batches of rows of like length, in which a few translations of one source stand together.
+
+    `sizes` has the pieces of each text. Batches of one length have as many rows, as each new shape costs time.
+    """
     by_source = defaultdict(list)
     for row in rng.sample(rows, len(rows)):
         by_source[row.source].append(row)
     bunches = [found[n : n + _TOGETHER] for found in by_source.values() for n in range(0, len(found), _TOGETHER)]
-    sized = sorted(((max(map(_size, bunch)) * rng.uniform(1, 1.15), bunch) for bunch in bunches), key=lambda b: b[0])
-    batches: list[list[Segment]] = [[]]
-    for size, bunch in sized:
-        if batches[-1] and (len(batches[-1]) + len(bunch)) * (size + 30) > _BYTES:
-            batches.append([])
-        batches[-1] += bunch
+    rng.shuffle(bunches)
+    sized = [(max(max(sizes[r.source], sizes[r.hypotheses[0].text]) for r in bunch), bunch) for bunch in bunches]
+    ordered = [(size, row) for size, bunch in sorted(sized, key=lambda pair: -pair[0]) for row in bunch]
+    batches, start = [], 0
+    while start < len(ordered):
+        count = max(2, _PIECES // (ordered[start][0] + 6))
+        batches.append([row for _, row in ordered[start : start + count]])
+        start += count
     return rng.sample(batches, len(batches))
-
-
-def _size(row: Segment) -> float:
-    """About 4.5 times the pieces of the longer side."""
-    return max((len(text) + len(text.encode())) / 2 for text in (row.source or "", row.hypotheses[0].text))
 
 
 def _nll(output: Tensor, target: Tensor, weights: Tensor) -> Tensor:
@@ -111,7 +110,9 @@ def _loss(batch: Batch, outputs: dict[str, Tensor], offsets: Tensor, scales: Ten
     for n, level in enumerate(("word", "source_word"), 1):
         output = outputs[level].float()[:, 0] + batch.spread(level, offsets[:, n])
         each = _nll(output, batch.correct(level), batch.spread(level, weights))
-        loss = loss + settings.words * (each + severity_loss(output, getattr(batch, f"{level}_major")) * len(output)) / 20
+        loss = (
+            loss + settings.words * (each + severity_loss(output, getattr(batch, f"{level}_major")) * len(output)) / 20
+        )
 
     owner, doubt = torch.repeat_interleave(batch.lengths), (-outputs["word"].float()[:, 0]).clamp(-30, 30).exp()
     total, in_major = (torch.zeros(len(batch)).index_add(0, owner, d) for d in (doubt, doubt * (batch.word_major == 1)))
@@ -122,7 +123,9 @@ def train(networks: Sequence[Bilingual], rows: Sequence[Segment], encoder: Cache
     """The networks meet the same batches, so that the vectors are read once."""
     rng, raters = random.Random(0), sorted({str(row.dataset) for row in rows if is_rated(row)})
     torch.manual_seed(0)
-    batches = [batch for _ in range(settings.epochs) for batch in grouped(rows, rng)]
+    texts = list({text or "" for row in rows for text in (row.source, row.hypotheses[0].text)})
+    sizes: dict[str | None, int] = dict(zip(texts, map(len, encoder.encoder.collator.split(texts)), strict=True))
+    batches = [batch for _ in range(settings.epochs) for batch in grouped(rows, sizes, rng)]
     modules = nn.ModuleList(network.module.train().requires_grad_() for network in networks)
     offsets = nn.Embedding.from_pretrained(_first_offsets(rows, raters), freeze=False, padding_idx=0)
     groups = [{"params": modules.parameters()}, {"params": offsets.parameters(), "lr": 5e-3, "weight_decay": 0.0}]
@@ -131,9 +134,10 @@ def train(networks: Sequence[Bilingual], rows: Sequence[Segment], encoder: Cache
     losses = []
     for step, found in enumerate(batches, 1):
         batch = batch_of(found, encoder, raters)
-        for network in networks:
-            with torch.autocast("cpu", enabled=torch.cpu._is_avx512_bf16_supported()):
-                outputs = network.module(batch)
+        with torch.autocast("cpu", enabled=torch.cpu._is_avx512_bf16_supported()):
+            compared = networks[0].module.compare(batch)
+            all_outputs = [network.module.weigh(batch, *compared) for network in networks]
+        for network, outputs in zip(networks, all_outputs, strict=True):
             loss = _loss(batch, outputs, offsets(batch.lists), network._inputs["quality"], settings)
             loss.backward()
             nn.utils.clip_grad_norm_(network.module.parameters(), 2.0)
