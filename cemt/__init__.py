@@ -17,6 +17,8 @@ _HOMES = {
     "Finding": "corpus.findings",
     "Hypothesis": "corpus.records",
     "InputError": "errors",
+    "Judge": "judge.judge",
+    "Judgement": "judge.reply",
     "Reason": "estimator.words",
     "Result": "estimator.results",
     "ScoredHypothesis": "estimator.results",

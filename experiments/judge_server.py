@@ -28,7 +28,7 @@ def run(*arguments: str | Path) -> None:
 
 
 def main(name: str, url: str) -> None:
-    judge = ["--judge", name, "--judge-url", url, "--judge-concurrency", "2", "--judge-timeout", "600"]
+    judge = ["--judge", name, "--judge-url", url, "--judge-concurrency", "1", "--judge-timeout", "600"]
     judge += ["--judge-parameters", '{"max_tokens": 200}']
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)

@@ -10,8 +10,8 @@ from cemt.checks import Glossary
 from cemt.cli.judging import add_judge_arguments, judge_from
 from cemt.cli.reading import add_input_arguments, input_paths, read_input
 from cemt.errors import InputError
-from cemt.files import output, same_file
-from cemt.formats import jsonl
+from cemt.files import same_file
+from cemt.formats.writing import write_records
 from cemt.judge.batch import store_replies, write_requests
 from cemt.judge.prompt import INSTRUCTIONS
 from cemt.judge.scores import with_confidence
@@ -60,8 +60,7 @@ def run(args: argparse.Namespace) -> int:
             deque(segments, maxlen=0)
             _write_requests(args, judge)
             return 0
-    with output(args.output) as stream:
-        jsonl.write(segments, stream, compress=(args.output or "").endswith(".gz"))
+    write_records(segments, args.output)
     if judge is None:
         return 0
     logger.info(str(judge.usage))

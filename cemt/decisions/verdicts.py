@@ -15,6 +15,7 @@ from cemt.decisions.tally import Tally, volume_of
 from cemt.errors import InputError
 from cemt.estimator.cut import Cut
 from cemt.estimator.estimator import Estimator
+from cemt.estimator.spans import most_suspect
 from cemt.judge.judge import Judge
 from cemt.judge.reply import Judgement
 
@@ -46,15 +47,16 @@ class Verdict(msgspec.Struct, omit_defaults=True, dict=True):
 
 
 def verdict_of(assessment: Assessment, cut: Cut | None) -> Verdict:
-    segment = assessment.segment
+    segment, scored, accepted = assessment.segment, assessment.scored, assessment.accepted(cut)
+    is_marked = accepted or assessment.doubtful or assessment.omitted
     verdict = Verdict(
         id=segment.id,
-        verdict="accept" if assessment.accepted(cut) else "review",
+        verdict="accept" if accepted else "review",
         confidence=assessment.confidence,
         flags=assessment.flags,
         source=segment.source,
-        text=assessment.scored.text,
-        doubtful=assessment.doubtful,
+        text=scored.text,
+        doubtful=assessment.doubtful if is_marked else most_suspect(scored.text, scored.words),
         meta=segment.meta,
         findings=assessment.findings,
         omitted=assessment.omitted,

@@ -11,6 +11,7 @@ from weakref import WeakValueDictionary
 from cemt.checks import Glossary
 from cemt.corpus.records import Hypothesis, Segment, checked
 from cemt.errors import InputError
+from cemt.files import StrPath
 from cemt.judge.prompt import INSTRUCTIONS, Question, response_format, with_context
 from cemt.judge.reply import Judgement
 from cemt.judge.scores import changed, with_score
@@ -80,14 +81,15 @@ class Judge:
         self._lock = threading.Lock()
         self._under_way: WeakValueDictionary[str, threading.Semaphore] = WeakValueDictionary()
 
-    def annotate(self, segments: Iterable[Segment], glossary: Glossary | None = None) -> Iterator[Segment]:
+    def annotate(self, segments: Iterable[Segment], glossary: StrPath | Glossary | None = None) -> Iterator[Segment]:
         """The segments, with the judge's score under each hypothesis's `features`, and its `errors`.
 
         A hypothesis keeps the errors that it has already, as they may be a rater's. One without a verdict has no score.
         """
+        terms = glossary if glossary is None or isinstance(glossary, Glossary) else Glossary(glossary)
         given, to_place = tee(checked(segments))
         questions = (
-            (given_segment, Question(segment, hypothesis.text, glossary))
+            (given_segment, Question(segment, hypothesis.text, terms))
             for given_segment, segment in zip(given, with_context(to_place), strict=True)
             for hypothesis in segment.hypotheses
         )

@@ -1,4 +1,6 @@
 import json
+import math
+import random
 import threading
 import time
 from collections import Counter
@@ -6,6 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+import cemt
 from cemt.judge import server as judge_server
 
 
@@ -89,3 +92,37 @@ def server(monkeypatch, tmp_path):
 @pytest.fixture
 def jsonl(write):
     return lambda records, name="job.jsonl": write(name, "".join(json.dumps(record) + "\n" for record in records))
+
+
+@pytest.fixture(scope="session")
+def rated():
+    """Records of a hidden quality, which `metric` sees, `cost` sees reversed on a wild scale, and `noise` does not."""
+
+    def record(name, rng):
+        quality, word = rng.gauss(0, 1), "".join(rng.choices("bdfgklmnprst", k=9))
+        scores = {
+            "metric": quality + rng.gauss(0, 1),
+            "cost": math.exp(3 * rng.gauss(-quality, 1)),
+            "noise": rng.random(),
+        }
+        kept = int(quality + rng.gauss(0, 0.4) > -0.4)
+        hypothesis = {"text": f"Öffnen Sie die Datei {word}.", "features": scores, "quality": {"kept": kept}}
+        return {"id": name, "source": f"Open the file {word}.", "languages": ["en", "de"], "hypotheses": [hypothesis]}
+
+    def rated(name, count):
+        rng = random.Random(name)
+        return [record(f"{name}-{n}", rng) for n in range(count)]
+
+    return rated
+
+
+@pytest.fixture(scope="session")
+def layer(rated, tmp_path_factory):
+    """The run folder of preset=judges, from 500 labels, of which every fifth lacks `metric`."""
+    folder, records = tmp_path_factory.mktemp("layer"), rated("train", 500)
+    for record in records[::5]:
+        del record["hypotheses"][0]["features"]["metric"]
+    (folder / "marked.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
+    data = ["data=files", f"data.train={folder / 'marked.jsonl'}", "sentence=kept", "word=none"]
+    cemt.train(["preset=judges", *data, "trainer.resamples=0"], folder / "run")
+    return folder / "run"
