@@ -16,6 +16,7 @@ from cemt.corpus.chunk import Chunk
 from cemt.corpus.keys import Index, combine
 from cemt.corpus.records import Segment
 from cemt.corpus.text import Text
+from cemt.encoders.languages import uncovered
 
 logger = logging.getLogger(__name__)
 
@@ -59,14 +60,16 @@ class Norms(msgspec.Struct, frozen=True):
 class Watch:
     """Sees the chunks of one input go by. `list_size` is the training mean."""
 
-    def __init__(self, norms: Norms, requires: Collection[str], list_size: float) -> None:
+    def __init__(self, norms: Norms, requires: Collection[str], list_size: float, encoder: str | None = None) -> None:
         self._norms, self._requires, self._list_size = norms, requires, list_size
         self._totals = {name: np.zeros(2) for name in norms.gauges}  # count and sum
+        self._encoder, self._languages = encoder, set[str]()
         self._lists = self._hypotheses = self._seen = 0
 
     def add(self, chunk: Chunk, seen: int = 0) -> None:
         """The model was trained on `seen` of the chunk's segments."""
         self._seen += seen
+        self._languages.update(tag for segment in chunk.segments for tag in segment.languages or ())
         self._lists += len(chunk.lists)
         self._hypotheses += chunk.lists.size
         for name, values in _gauges(chunk, self._norms.common, self._requires):
@@ -92,6 +95,11 @@ class Watch:
                     f"these lists have {mean:.3g} hypotheses on average, and the model was trained on lists of"
                     f" {trained:.3g}; its probabilities may be off"
                 )
+        if languages := uncovered(self._encoder, self._languages):
+            messages.append(
+                f"the encoder {self._encoder} was not trained on the language {' or '.join(languages)}, so confidences"
+                " in it may mean little; cemt evaluate measures them against your own marks"
+            )
         if self._seen:
             messages.append(
                 f"the model was trained on the sources of {self._seen:,} of these {self._lists:,} segments, so their"

@@ -147,7 +147,8 @@ class Estimator:
 
     def watch(self) -> Watch:
         """Give it to several calls of `score`, and its `messages()` say if their input as a whole was unfamiliar."""
-        return Watch(self.manifest.norms, self.manifest.requires, self.manifest.list_size)
+        manifest = self.manifest
+        return Watch(manifest.norms, manifest.requires, manifest.list_size, manifest.resources.get("encoder"))
 
     def run(self, segments: Iterable[Segment], watch: Watch | None = None) -> Iterator[Scored]:
         """The model's raw outputs, a chunk of segments at a time. Without a `watch`, it warns at the end."""
