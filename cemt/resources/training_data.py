@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from cemt.corpus.chunk import Chunk
+from cemt.corpus.levels import LEVELS
 from cemt.corpus.records import Segment
 from cemt.corpus.rows import Rows
 from cemt.corpus.text import Text
@@ -93,7 +94,8 @@ class TrainingData:
 
 def _values(data: TrainingData, level: str) -> np.ndarray:
     labels = data._labels[level]
-    return labels.sign * labels.values(data.chunk, data.segments).astype(np.float64)
+    values = labels.sign * labels.values(data.chunk, data.segments).astype(np.float64)
+    return values.clip(0, 1) if LEVELS[level].lengths else values  # an error of any severity is 0
 
 
 def _parallel(data: TrainingData) -> ParallelText:

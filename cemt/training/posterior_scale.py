@@ -32,7 +32,7 @@ def tuned_scale(corpus: Corpus, cache: Cache, tokenizer: str) -> float:
         else:
             return {"scale": np.ones(1)}
         chunk = Chunk(segments, tokenizer)
-        c, correct = Context(chunk, Resources({}), ()), labels.values(chunk, segments)
+        c, correct = Context(chunk, Resources({}), ()), labels.values(chunk, segments) > 0
         areas = [iroc(correct, ngram_votes(c, 1)(posteriors(c.lists, scores(c), s)).round(6)) or 0 for s in _SCALES]
         return {"scale": np.array([_SCALES[np.argmax(areas)]])}
 
