@@ -6,6 +6,7 @@ from typing import Any
 from cemt.corpus.levels import LEVELS
 from cemt.features.catalogue import catalogue, resources_of
 from cemt.features.feature import Feature
+from cemt.tables import Table
 
 _FIELDS = ("name", "level", "family", "groups", "needs", "resources", "description")
 
@@ -24,10 +25,7 @@ def feature_table(level: str | None, style: str) -> str:
     features = [_described(f) for name in levels for f in catalogue(["NAME"]) if f.level == name]
     if style == "json":
         return json.dumps(features, indent=1)
-    cells = ([feature[field] for field in _FIELDS] for feature in features)
-    rows = [_FIELDS, *([cell if isinstance(cell, str) else " ".join(cell) for cell in row] for row in cells)]
-    if style == "markdown":
-        lines = ["| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in rows]
-        return "\n".join([lines[0], "|---" * len(_FIELDS) + "|", *lines[1:]])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    rows = [
+        [cell if isinstance(cell, str) else " ".join(cell) for cell in map(f.__getitem__, _FIELDS)] for f in features
+    ]
+    return Table(_FIELDS, rows).render(style).rstrip()

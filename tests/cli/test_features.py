@@ -5,7 +5,7 @@ from cemt.features.catalogue import catalogue
 
 
 def test_each_feature_is_listed_once_with_level_groups_and_description(cli):
-    header, *rows = cli("features").out.splitlines()
+    header, _, *rows = cli("features").out.splitlines()
     assert header.split() == ["name", "level", "family", "groups", "needs", "resources", "description"]
     assert sorted(row.split()[0] for row in rows) == sorted(feature.name for feature in catalogue(["NAME"]))
     assert "length sentence target BI T Words in the translation" in [" ".join(row.split()) for row in rows]
