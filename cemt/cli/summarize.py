@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         action="append",
         default=[],
-        help="such as pearson or word.mcc; the first ranks, on dev",
+        help="such as pearson or word.mcc; the first ranks, on dev, and is tested",
     )
     add("--format", choices=list(STYLES), default="text")
     add("-o", "--output", metavar="FILE", help="where the table goes (default: stdout)")

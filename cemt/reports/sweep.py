@@ -119,9 +119,21 @@ class Row:
         estimate = self.estimate(level, split, metric, dataset)
         return estimate.value if estimate else None
 
-    def outcomes(self, level: str, split: str) -> list[Outcomes]:
+    def thresholds(self, level: str) -> list[dict[str, float]]:
+        """Those that each run's figures were measured at. Empty if its model is gone, or was calibrated again."""
+        found = []
+        for run in self.runs:
+            try:
+                manifest = msgspec.json.decode((run.folder / "model" / "model.json").read_bytes())
+                found.append({} if manifest.get("adapted_on") else manifest["levels"][level]["thresholds"])
+            except (OSError, KeyError, msgspec.DecodeError):
+                found.append({})
+        return found
+
+    def outcomes(self, level: str, split: str, top1: bool = False) -> list[Outcomes]:
         key = f"{level}.{split}"
-        return [load_outcomes(run.folder / "outcomes.npz", key)[key] for run in self.runs]
+        found = [load_outcomes(run.folder / "outcomes.npz", key)[key] for run in self.runs]
+        return [rows.select(rows.top1) if top1 and rows.top1 is not None else rows for rows in found]
 
 
 def rows_of(runs: Sequence[Run], mean_over: Collection[str] | None = None) -> list[Row]:

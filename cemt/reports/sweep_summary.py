@@ -10,8 +10,8 @@ import xxhash
 from cemt.corpus.levels import LEVELS
 from cemt.errors import InputError
 from cemt.files import StrPath, output
-from cemt.metrics.bootstrap import paired_bootstrap
 from cemt.metrics.outcomes import Outcomes
+from cemt.metrics.significance import paired_bootstrap
 from cemt.reports.sweep import Row
 from cemt.tables import Abbreviated, Cell, Estimate, Table, shown
 from cemt.training.objective import Metric
@@ -19,6 +19,7 @@ from cemt.training.run_info import brief
 
 _IROC = Metric("iroc")
 _USUAL = [_IROC, Metric("nce"), Metric("cer"), Metric("cer_baseline")]
+_IF_MEASURED = {Metric("pearson"): Metric("mae"), Metric("span_f1"): Metric("span_f1")}  # MAE stands for regression
 _IMAGES = ("png", "svg", "pdf")
 
 _Line = dict[str, Cell]  # by column
@@ -27,7 +28,7 @@ _Line = dict[str, Cell]  # by column
 class Summary:
     """Without `level`, every level that was trained. Without `split`, test if every finished run has one, else dev.
 
-    The first of `metrics` ranks the rows, on dev. Without any, the runs' objective does, beside the usual columns.
+    The first of `metrics` ranks the rows, on dev, and is the one tested. By default that is the runs' objective.
     """
 
     def __init__(
@@ -49,8 +50,8 @@ class Summary:
             objectives = {run.objective or "iroc" for run in runs}
             objective = Metric.parse(objectives.pop(), "objective") if len(objectives) == 1 else _IROC
             self._ranked_by = {k: objective if self._has(k, objective) else _IROC for k in self._levels}
-            is_regression = any(self._has(k, Metric("mae")) for k in self._levels)
-            metrics = [*_USUAL, *[Metric("pearson")] * is_regression, objective]
+            extra = [metric for metric, sign in _IF_MEASURED.items() if any(self._has(k, sign) for k in self._levels)]
+            metrics = [*_USUAL, *extra, objective]
             self._levels.sort(key=lambda k: self._ranked_by[k] is not objective)
         self._levels = [k for k in self._levels if k in self._ranked_by]
         self._metrics = metrics
@@ -79,10 +80,9 @@ class Summary:
         lines: list[_Line] = []
         notes = list(self._notes())
         for level in self._levels:
-            ranked = self._ranked(level)
-            compared = named or any(metric.title == _IROC.title for metric in self._metrics)
-            references = self._references(ranked, level, named) if compared else ranked
-            for row, reference in zip(ranked, references, strict=True):
+            best: dict[frozenset[bytes], Row] = {}  # for each set of labels
+            for row in self._ranked(level):
+                reference = named or best.setdefault(frozenset(map(_labels, row.outcomes(level, self._split))), row)
                 datasets = row.datasets(level, self._split)
                 lines.append(line := self._line(row, level) | {"data set": "all" if datasets else None})
                 try:
@@ -95,7 +95,7 @@ class Summary:
         figures = [metric.title for metric in self._metrics] + [f"dev {m.title}" for m in self._ranked_by.values()]
         settings = [f"{key}=" for key in self._rows[0].settings]  # apart from the table's own columns
         columns = ["run", *settings, "level", "data set", *dict.fromkeys(figures), "runs"]
-        columns += ["against", "IROC difference", "p", "status"]
+        columns += ["against", *dict.fromkeys(f"{m.title} difference" for m in self._ranked_by.values()), "p", "status"]
         cells = [[line.get(column) for column in columns] for line in lines]
         return _without_empty_columns(Table([column.removesuffix("=") for column in columns], cells, notes))
 
@@ -130,20 +130,22 @@ class Summary:
                 return row
         raise InputError(f"no finished run is named {name}; there are {' '.join(row.name for row in self._finished)}")
 
-    def _references(self, ranked: Sequence[Row], level: str, named: Row | None) -> list[Row]:
-        if named:
-            return [named] * len(ranked)
-        by_labels: dict[frozenset[bytes], Row] = {}
-        return [by_labels.setdefault(frozenset(map(_labels, row.outcomes(level, self._split))), row) for row in ranked]
-
     def _comparison(self, row: Row, reference: Row, level: str, resamples: int) -> _Line:
-        if reference is row or row.value(level, self._split, _IROC) is None:
+        metric = self._ranked_by[level]
+        if reference is row or row.value(level, self._split, metric) is None:
             return {}
         if not reference.has(level, self._split):
             raise InputError("only one of them has this level")
-        sides = row.outcomes(level, self._split), reference.outcomes(level, self._split)
-        difference, interval, p = paired_bootstrap(*sides, resamples=resamples)
-        return {"against": _name(reference), "IROC difference": Estimate(difference, interval, form="+.3f"), "p": p}
+        first, second = (side.outcomes(level, self._split, metric.top1) for side in (row, reference))
+        thresholds = row.thresholds(level), reference.thresholds(level)
+        difference, interval, p = paired_bootstrap(
+            first, second, metric.key, thresholds=thresholds, resamples=resamples
+        )
+        return {
+            "against": _name(reference),
+            f"{metric.title} difference": Estimate(difference, interval, "+.3f"),
+            "p": p,
+        }
 
     def ranking(self) -> Table:
         """Each feature on its own, from the runs with rank_features=true."""

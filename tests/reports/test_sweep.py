@@ -5,9 +5,10 @@ from itertools import product
 
 import numpy as np
 import pytest
-from sklearn.metrics import roc_auc_score
+from scipy.stats import spearmanr
+from sklearn.metrics import matthews_corrcoef, roc_auc_score
 
-from cemt.metrics.outcomes import Outcomes, save_outcomes
+from cemt.metrics.outcomes import Outcomes, load_outcomes, save_outcomes
 from cemt.metrics.summary import summarize
 from cemt.reports.sweep import find_runs, rows_of
 from cemt.reports.sweep_summary import Summary
@@ -64,14 +65,33 @@ def test_runs_are_compared_with_the_best_on_dev_that_has_their_labels(tmp_path, 
     assert float(rows["lucky"]["p"]) < 0.01
 
 
-def test_a_named_run_is_the_reference_wherever_rows_pair(tmp_path, table, cli):
+def test_a_named_run_is_the_reference_only_of_runs_with_its_rows_and_labels(tmp_path, table, cli):
     write_run(tmp_path / "a", skill=0.5)
     write_run(tmp_path / "b", share=0.2)
     write_run(tmp_path / "c", rows=300)
-    assert {name: row["against"] for name, row in table("--against", "a").items()} == {"a": "", "b": "a", "c": ""}
-    assert (
-        "c is not compared with a (sentence): runs on different rows" in cli("summarize", tmp_path, "--against=a").out
-    )
+    write_run(tmp_path / "d")
+    assert {name: row["against"] for name, row in table("--against", "a").items() if row["p"]} == {"d": "a"}
+    shown = cli("summarize", tmp_path, "--against=a").out
+    assert "b is not compared with a (sentence): runs whose labels differ" in shown
+    assert "c is not compared with a (sentence): runs on different rows" in shown
+
+
+@pytest.mark.parametrize(
+    ("title", "oracle"),
+    [
+        ("Spearman", lambda rows: spearmanr(rows.value, rows.score)[0]),
+        ("MCC", lambda rows: matthews_corrcoef(rows.correct, rows.score >= 0.5)),
+    ],
+)
+def test_the_metric_that_is_shown_is_the_one_tested(tmp_path, table, write, title, oracle):
+    for name, skill in (("a", 2.0), ("b", 0.5)):
+        write_run(tmp_path / name, skill=skill)
+        write(
+            f"{name}/model/model.json", json.dumps({"levels": {"sentence": {"thresholds": {"cer": 0.5, "mcc": 0.5}}}})
+        )
+    a, b = (oracle(load_outcomes(tmp_path / name / "outcomes.npz")["sentence.test"]) for name in "ab")
+    row = table("--metric", title, "--resamples=50")["b"]
+    assert float(row[f"{title} difference"]) == pytest.approx(b - a) and "IROC difference" not in row
 
 
 def test_seeds_are_averaged_and_a_failed_seed_fails_its_row(tmp_path, table):

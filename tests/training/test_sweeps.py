@@ -4,9 +4,14 @@ import csv
 import io
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
+import time
+from contextlib import closing, suppress
+from urllib.error import HTTPError
+from urllib.request import ProxyHandler, build_opener
 
 import pytest
 import yaml
@@ -14,6 +19,7 @@ from tensorboard.backend.event_processing.event_multiplexer import EventMultiple
 from tensorboard.plugins.hparams import api_pb2, metadata
 
 from cemt.training import run
+from cemt.training.board import Board
 
 
 @pytest.fixture
@@ -29,6 +35,9 @@ def trained(monkeypatch, toy_run, failures):
 
     def train(config, folder, events, *_):
         configs.append(config)
+        with closing(Board(events)) as board:
+            for epoch in range(config.trainer.epochs):
+                board.add_epoch("", epoch, {"loss": config.model["dropout"]})
         if config.seed in failures:
             raise failures.pop(config.seed)
         shutil.copytree(toy_run / "model", folder / "model")
@@ -86,6 +95,48 @@ def test_a_sweep_reuses_its_jobs_as_it_changes_and_needs_no_torch_to(sweep, toy,
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert "jobs: 1 reused" in done.stderr
     assert done.stdout.endswith("heavy:\n")
+
+
+@pytest.fixture
+def open_board(tmp_path):
+    """Waits until a TensorBoard that stays open on the sweep shows these curves, and returns those that it shows."""
+    (tmp_path / "sweep").mkdir()
+    options = [f"--logdir={tmp_path / 'sweep'}", "--reload_interval=1", "--host=127.0.0.1", "--port=0"]
+    with subprocess.Popen([sys.executable, "-m", "tensorboard.main", *options], stderr=-1, text=True) as server:
+        address = next(found[0] for line in server.stderr if (found := re.search(r"http://127.0.0.1:\d+", line)))
+
+        def get(query):
+            with build_opener(ProxyHandler({})).open(f"{address}/data/plugin/scalars/{query}") as reply:
+                return json.load(reply)
+
+        def shown(expected):
+            curves = None
+            for _ in range(200):
+                names = [name for name, tags in get("tags").items() if "curves/loss" in tags]
+                with suppress(HTTPError):  # a run went between the two requests
+                    curves = {name: [p[2] for p in get(f"scalars?tag=curves/loss&run={name}")] for name in names}
+                if curves == expected:
+                    break
+                time.sleep(0.3)
+            return curves
+
+        yield shown
+        server.terminate()
+
+
+def test_an_open_tensorboard_never_takes_an_earlier_run_for_a_new_one(sweep, failures, open_board):
+    first = {f"{seed}/seed={seed}": [0.5] * 3 for seed in range(3)}
+    sweep("seed=0,1,2", "model.dropout=0.5")
+    assert open_board(first) == first
+
+    failures[1] = MemoryError()
+    sweep("seed=0,1", "model.dropout=0.25", "trainer.epochs=2")
+    second = {"0/seed=0,attempt=2": [0.25] * 2, "1/outdated/seed=1": [0.5] * 3, "2/outdated/seed=2": [0.5] * 3}
+    assert open_board(second) == second
+
+    assert "jobs: 3 reused" in sweep("seed=0,1,2", "model.dropout=0.5").err
+    third = {"0/seed=0,attempt=3": [0.5] * 3, "1/seed=1": [0.5] * 3, "2/seed=2": [0.5] * 3}
+    assert open_board(third) == third
 
 
 def test_no_kind_of_failure_ends_the_other_jobs(sweep, failures, cli, tmp_path):
