@@ -148,6 +148,8 @@ def evict(limit: int, parts: Iterable[str] = EVICTED, root: str | Path | None = 
     """
     root = cache_root(root)
     with _eviction_lock(root):
+        for path in root.glob("encoder/*-[0-9].sqlite*"):  # where vectors were kept before; nothing reads them now
+            path.unlink(missing_ok=True)
         entries, in_use = sorted(_entries(root, parts)), _keys_in_use(root)
         size = sum(entry.size for entry in entries)
         for entry in entries:
@@ -159,8 +161,6 @@ def evict(limit: int, parts: Iterable[str] = EVICTED, root: str | Path | None = 
 
 
 def enforce_limit(root: Path) -> None:
-    for path in root.glob("encoder/*-[0-9].sqlite*"):  # vectors of cemt 0.1, which nothing reads any more
-        path.unlink(missing_ok=True)
     if (size := evict(limit := size_limit(), root=root)) > limit:
         logger.warning(
             f"running jobs need {size / 1e9:.3g} GB of cache, and its limit is {limit / 1e9:g} GB;"
