@@ -68,7 +68,7 @@ class Estimator:
         self.detector, self.sources = Detector.among(arrays), KnownSources(arrays, by_id=manifest.trained_in == 1)
         self.features = _features(manifest)
         self.dataset: str | None = None
-        self.metrics: dict[str, Any] = {level: trained.metrics for level, trained in manifest.levels.items()}
+        self.metrics: dict[str, Any] = {level: each.metrics for level, each in manifest.levels.items() if each.metrics}
         self.metrics["reported"] = "test" if all("test" in splits for splits in self.metrics.values()) else "dev"
 
     def score(

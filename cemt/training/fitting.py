@@ -144,6 +144,8 @@ class Fitting:
             arrays |= {f"quartiles.{k}": quartiles(sample.matrix(k).numpy()) for k in model.reads(model.task.levels)}
             for level, importance in importances(model, sample, self.data.features):
                 self.manifest.levels[level].importance = importance
+        for level in (level for level in self.data.plan.levels if f"quartiles.{level}" not in arrays):  # a frozen one
+            arrays[f"quartiles.{level}"] = quartiles(self.data.splits["dev"][0].load([level]).matrix(level).numpy())
         return arrays
 
     def measure(self) -> tuple[dict[str, Any], dict[str, Outcomes]]:

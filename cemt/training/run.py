@@ -79,8 +79,10 @@ def run(config: Config, folder: Path, events: Path, fingerprint: Fingerprint, re
             estimator = fitting.fit(_trainer(data.config, report, checkpoints))
         with progress.stage("measuring"):
             metrics, outcomes = fitting.measure()
-            board.add_results(config, metrics, outcomes)
+            board.add_results(data.config, metrics, outcomes)
 
+        if data.saved and data.saved.frozen:
+            data.saved.add_frozen_levels(estimator)
         if config.extraction.export:
             export_matrices(data, folder / "features")
         export_holdout(data, folder / "holdout.jsonl")

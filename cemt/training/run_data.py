@@ -48,21 +48,22 @@ class RunData:
 
     def __init__(self, config: Config, records: Given | None = None) -> None:
         device = resolve_device(config.trainer.device)
-        self.config = config = replace(config, trainer=replace(config.trainer, device=device))
+        config = replace(config, trainer=replace(config.trainer, device=device))
         self.saved = SavedModel(config) if config.init else None
-        self._models = models = assign(config.models())
+        assign(config.models())  # a model with bad settings is refused before the data is read
         self.cache = Cache(cache_root(config.extraction.cache))
         self.corpus = corpus = read_corpus(config.data, self.cache, records)
+        self.config = config = self.saved.without_unlabelled(config, corpus, self.cache) if self.saved else config
         sizes = (f"{split} {p.lists:,} sources, {p.entries:,} hypotheses" for split, p in corpus.profiles.items())
         logger.info(f"data: {'; '.join(sizes)}")
 
-        profile, levels = corpus.profiles["train"], reads(models)
+        profile = corpus.profiles["train"]
         known = catalogue(sorted(profile.outside_scores), config.features.extra)
         provided = sorted({need for f in known for need in (*f.needs, *f.uses) if not profile.lack(need)})
-        plugins = self._plugin_features()
-        available, self.features = self._choose_features(known, plugins, levels)
-        self._reads_pieces = any(model.reads_pieces for model in models.values())
-        texts = self._reads_pieces or any(model.reads_text for model in models.values())
+        plugins, self._models = self._plugin_features(), assign(config.models())
+        available, self.features = self._choose_features(known, plugins)
+        self._reads_pieces = any(model.reads_pieces for model in self._models.values())
+        texts = self._reads_pieces or any(model.reads_text for model in self._models.values())
         if self._reads_pieces and not config.features.encoder:
             raise InputError("this model reads an encoder's vectors: set features.encoder, or use preset=multilingual")
         needs = {need for f in self.features for need in (*f.needs, *f.uses) if need in provided}
@@ -75,7 +76,7 @@ class RunData:
             tokenizer=config.data.tokenizer,
             settings=self.resources.settings,
             labels=config.labels(),
-            levels=levels,
+            levels=reads(self._models),
             provided=provided,
             outside_scores=sorted(profile.outside_scores),
             extra=config.features.extra,
@@ -97,19 +98,22 @@ class RunData:
             hashes |= dict.fromkeys(names, plugin_hash(spec["_target_"], spec))
         return hashes
 
-    def _choose_features(
-        self, known: list[Feature], plugins: dict[str, str], levels: list[str]
-    ) -> tuple[list[Feature], list[Feature]]:
-        """The features that are possible, and those of them that are wanted."""
-        config, profile = self.config, self.corpus.profiles["train"]
+    def _choose_features(self, known: list[Feature], plugins: dict[str, str]) -> tuple[list[Feature], list[Feature]]:
+        """The features that are possible, and those of them that are wanted. It adds the frozen models to the run's."""
+        config, profile, saved = self.config, self.corpus.profiles["train"], self.saved
         availability = Availability(config.features, profile, config.labels().values())
-        wanted = [feature for feature in select(known, config.features) if feature.level in levels]
-        wanted = self.saved.select(wanted, plugins) if self.saved else wanted
-        availability.report(wanted)
-        available = [feature for feature in known if not availability.why_off(feature)]
+        wanted, of_frozen = select(known, config.features), []
+        if saved:
+            wanted = saved.select(wanted, plugins)
+            of_frozen = saved.freeze(wanted, profile)
+            self._models |= {tuple(model.task.levels): model for model in saved.frozen.values()}
+        levels = reads(self._models)
+        wanted = [feature for feature in wanted if feature.level in levels]
+        availability.report([feature for feature in wanted if feature not in of_frozen])
+        available = [feature for feature in known if feature in of_frozen or not availability.why_off(feature)]
         chosen = [feature for feature in wanted if feature in available]
-        if self.saved:
-            self.saved.report_features(chosen, levels)
+        if saved:
+            saved.report_features(chosen, levels)
         for level in (level for served, model in self._models.items() if model.needs_features for level in served):
             if not any(feature.level == level and not feature.categorical for feature in chosen):
                 raise InputError(

@@ -2,16 +2,25 @@
 
 import logging
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, cast
 
+import msgspec
 import numpy as np
 
+from cemt.corpus.levels import LEVELS
+from cemt.corpus.profile import Profile
 from cemt.corpus.records import source_key
-from cemt.datasets.cache import Arrays
+from cemt.datasets.cache import Arrays, Cache
 from cemt.datasets.plan import Plan
+from cemt.datasets.records import Corpus
 from cemt.estimator.estimator import Estimator, load
 from cemt.features.catalogue import resources_of
 from cemt.features.feature import Feature
+from cemt.features.selection import Availability
+from cemt.models.frozen import FROZEN, Frozen, unfrozen
+from cemt.models.model import Model
+from cemt.models.predictor import Predictor
 from cemt.resources.embeddings import ENCODER
 from cemt.settings import FeatureConfig
 from cemt.training.config import Config
@@ -22,29 +31,86 @@ _MOST_OVERLAP = 0.05  # the share of the training sources that the saved resourc
 
 
 class SavedModel:
-    """Its settings are in the run's configuration already: see saved_settings.py."""
+    """Its settings are in the run's configuration already: see saved_settings.py.
+
+    Attributes:
+        frozen: by level, its word models that the run has no labels for, and carries over unchanged.
+    """
 
     def __init__(self, config: Config) -> None:
         assert config.init is not None
         self.estimator: Estimator = load(config.init, trust_code=config.trust_code, device=config.trainer.device)
-        self._features = config.features
-        if dropped := [level for level in self.estimator.manifest.levels if level not in config.models()]:
-            logger.warning(
-                f"init: this run has no labels for {' or '.join(dropped)}, so its model will not have that level"
-            )
+        self.frozen: dict[str, Model] = {}
+        self._config = config
+        predictor = self.estimator.predictor
+        served = {level: predictor.serving(level) for level in self.estimator.manifest.levels}
+        self._serving = {level: m.model if isinstance(m, Frozen) else m for level, m in served.items()}
+        predictor.models = self._serving  # a run with labels for a frozen level goes on from the model inside
+
+    def without_unlabelled(self, config: Config, corpus: Corpus, cache: Cache) -> Config:
+        """A word level whose labels are optional, and absent from train, is not trained."""
+        for level, labels in config.labels().items():
+            if labels.partial and LEVELS[level].lengths and level in self.estimator.manifest.levels:
+                segments = (segment for shard in corpus.split("train") for segment in shard.read(cache))
+                if not any(labels.applies(segment, h) for segment in segments for h in segment.hypotheses):
+                    config = replace(config, **{level: type(getattr(config, level))(measure="none")})
+        self._config = config
+        return config
 
     def select(self, wanted: list[Feature], plugins: Collection[str]) -> list[Feature]:
         """Unless the run lists its features: those of the saved model, and the user's own."""
-        if self._features.groups or self._features.families or self._features.names:
+        listed = self._config.features
+        if listed.groups or listed.families or listed.names:
             return wanted
         return [f for f in wanted if f.name in self.estimator.manifest.features or f.name in plugins]
 
-    def pins(self, settings: Mapping[str, Any]) -> dict[str, Any]:
-        """The settings, with what pins the saved model's outside resources as long as none of them has changed."""
-        saved = self.estimator.manifest.resources
+    def freeze(self, wanted: Sequence[Feature], profile: Profile) -> list[Feature]:
+        """Find the levels to carry over, and return the features that their models read."""
+        config, manifest, read = self._config, self.estimator.manifest, []
+        availability = Availability(config.features, profile, [manifest.labels(level) for level in manifest.levels])
+        possible = {feature.name: feature for feature in wanted if not availability.why_off(feature)}
+        alike = config.data.tokenizer == manifest.tokenizer and self._same_outside(config.features.settings())
+        for level in (level for level in manifest.levels if level not in config.models()):
+            model = self._serving[level]
+            names = [f.name for f in self.estimator.features if f.level in model.reads(model.task.levels)]
+            if LEVELS[level].lengths and alike and possible.keys() >= set(names):
+                logger.info(f"init: this run has no labels for {level}, so that level stays as the saved model has it")
+                self.frozen[level] = model
+                read += [possible[name] for name in names]
+            else:
+                cause = " and not the saved model's features" * bool(LEVELS[level].lengths)
+                logger.warning(
+                    f"init: this run has no labels for {level}{cause}, so its model will not have that level"
+                )
+        return read
+
+    def add_frozen_levels(self, estimator: Estimator) -> None:
+        """Give them to the new model, with their calibration and thresholds. They have no figures on its data."""
+        manifest, saved = estimator.manifest, self.estimator.manifest
+        for level, model in self.frozen.items():
+            spec = {"_target_": FROZEN, "model": unfrozen(saved.levels[level].model), "trained_on": model.task}
+            trained = msgspec.structs.replace(saved.levels[level], model=msgspec.to_builtins(spec), metrics={})
+            manifest.levels[level] = trained
+            setattr(manifest, level, replace(saved.labels(level), partial=True))
+        manifest.levels = {level: manifest.levels[level] for level in LEVELS if level in manifest.levels}
+        heads = {level: (saved.task.heads | manifest.task.heads)[level] for level in manifest.levels}
+        manifest.task = msgspec.structs.replace(manifest.task, heads=heads)
+        specs = {level: trained.model for level, trained in manifest.levels.items()}
+        predictor = Predictor(specs, manifest.task, self._config.trainer.device)
+        predictor.models |= estimator.predictor.models
+        for level, model in self.frozen.items():
+            cast(Frozen, predictor.serving(level)).model = model
+        estimator.predictor = predictor
+
+    def _same_outside(self, settings: Mapping[str, Any]) -> bool:
+        """The run names the outside resources, such as the encoder, that the saved model consults."""
         switches = [resource.switch for resource in resources_of(self.estimator.features).values() if resource.switch]
         switches += [str(ENCODER.switch)] * self.estimator.predictor.reads_pieces
-        return saved | dict(settings) if all(settings[key] == saved.get(key) for key in switches) else dict(settings)
+        return all(settings[key] == self.estimator.manifest.resources.get(key) for key in switches)
+
+    def pins(self, settings: dict[str, Any]) -> dict[str, Any]:
+        """The settings, with what pins the saved model's outside resources as long as none of them has changed."""
+        return self.estimator.manifest.resources | settings if self._same_outside(settings) else settings
 
     def report_features(self, chosen: Sequence[Feature], levels: Sequence[str]) -> None:
         before, now = ({f.name for f in found if f.level in levels} for found in (self.estimator.features, chosen))
@@ -56,30 +122,28 @@ class SavedModel:
                 logger.warning(f"init: {len(names)} {fate}: {', '.join(sorted(names)[:5])}{', ...' * (len(names) > 5)}")
 
     def resources(self, plan: Plan) -> dict[str, Arrays]:
-        """The learned resources to keep, as the weights expect them. They must not have seen the new training rows."""
-        saved = self.estimator
-        shared = {
-            name: resource
-            for name, resource in resources_of(plan.features().values()).items()
-            if resource.learned and saved.resources.arrays_of(name)
-        }
-        if not shared:
-            return {}
-        sources = [
-            source_key(s) for records in plan.learning if records.split == "train" for s in records.read(plan.cache)
+        """The learned resources to keep, as the weights expect them.
+
+        Those that have seen the new training rows, or had other settings, are learned anew if the run has their labels.
+        """
+        saved, kept = self.estimator, {}
+        shared = [
+            each for each in resources_of(plan.features().values()).values() if saved.resources.arrays_of(each.name)
         ]
-        if (overlap := np.isin(sources, saved.trained_sources).mean()) > _MOST_OVERLAP:
+        train = (shard for shard in plan.learning if shard.split == "train" and shared)
+        sources = [source_key(segment) for shard in train for segment in shard.read(plan.cache)]
+        if seen := sources and (overlap := np.isin(sources, saved.trained_sources).mean()) > _MOST_OVERLAP:
             logger.info(
                 f"init: the saved model was trained on {overlap:.0%} of these sources, so resources are learned anew"
             )
-            return {}
-        kept = {}
-        for name, resource in shared.items():
+        before = FeatureConfig().settings() | saved.manifest.resources
+        for resource in shared:
             keys = [key for each in (resource, *resource.resources) for key in each.settings]
-            before = FeatureConfig().settings() | saved.manifest.resources
             alike = all(plan.settings.get(key) == before.get(key) for key in keys)
-            if alike and plan.tokenizer == saved.manifest.tokenizer:
-                kept[name] = saved.resources.arrays_of(name)
-            else:
-                logger.warning(f"init: the resource {name} has other settings than the saved one, and is learned anew")
+            if resource.labels not in (None, *plan.labels) or (
+                alike and not seen and plan.tokenizer == saved.manifest.tokenizer
+            ):
+                kept[resource.name] = saved.resources.arrays_of(resource.name)
+            elif not seen:
+                logger.warning(f"init: the resource {resource.name} has other settings now, and is learned anew")
         return kept

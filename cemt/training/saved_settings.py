@@ -10,6 +10,7 @@ from cemt.corpus.levels import LEVELS
 from cemt.estimator.folder import find, read_manifest
 from cemt.estimator.manifest import Manifest
 from cemt.labels.base import Labels
+from cemt.models.frozen import unfrozen
 from cemt.settings import FeatureConfig
 
 
@@ -66,7 +67,7 @@ def _labels(saved: Labels, given: DictConfig, chosen: bool, stated: Collection[s
 
 def _models(manifest: Manifest) -> dict[str, Any]:
     """The first level's model as `model`, and for each other level what sets it apart."""
-    specs = {level: trained.model for level, trained in manifest.levels.items()}
+    specs = {level: unfrozen(trained.model) for level, trained in manifest.levels.items()}
     first = next(iter(specs.values()))
     settings = {"model": first}
     for level, spec in specs.items():

@@ -137,7 +137,9 @@ def test_the_key_is_the_content_and_not_the_name(warm, toy, tmp_path):
 
 def test_only_a_change_to_the_code_itself_changes_the_keys(tmp_path, write, monkeypatch):
     def hash_with(old="", new=""):
-        code = '"""Module."""\n\ndef f(x):\n    """Function.\n\n    More."""\n    # Line\n    return """words"""  # End\n'
+        code = (
+            '"""Module."""\n\ndef f(x):\n    """Function.\n\n    More."""\n    # Line\n    return """words"""  # End\n'
+        )
         write("features/length.py", code.replace(old, new))
         return hashing.package_hash.__wrapped__(("features",), ())
 

@@ -155,7 +155,7 @@ def test_a_warm_start_goes_on_from_the_saved_model(records, toy_run):
         (["model.hidden=5"], "these weights are new or of another shape, and start afresh: "),
         (["features.families=[logprob]"], "of the saved model's features are not in this run"),
         (["model=naive_bayes"], "afresh"),
-        (["word=none"], "no labels for word"),
+        (["word=none", "features.families=[logprob]"], "no labels for word"),
     ],
 )
 def test_a_warm_start_says_what_it_could_not_take_over(toy, toy_run, caplog, overrides, said):
