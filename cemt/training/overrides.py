@@ -11,7 +11,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import DictConfig, ListConfig, OmegaConf
 
 _PATH = re.compile(
-    r"\+{0,2}(data\.(train|dev|test|root|url|extra\w*|columns|files\.\w+)|features\.arpa"
+    r"\+{0,2}(data\.(train|dev|test|root|url|extra\w*|columns|scores|files\.\w+)|features\.arpa"
     r"|(features|model)\.encoder|init|extraction\.cache|hydra\.(run|sweep)\.dir)"
 )
 _PLACES = (
@@ -24,7 +24,7 @@ _PLACES = (
     "features.arpa",
     "extraction.cache",
 )
-_NAMES_OR_PLACES = ("init", "features.encoder", "model.encoder")
+_NAMES_OR_PLACES = ("init", "features.encoder", "model.encoder", "data.scores")
 _LEVEL_GROUP = re.compile(r"(?:sentence|word|source_word)\.(model|loss)\b")
 _OF_A_SAVED_MODEL = re.compile(r"(model|features\.extra|sentence|word|source_word)\.")  # Hydra does not know its keys
 

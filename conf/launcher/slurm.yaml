@@ -13,5 +13,5 @@ hydra:
     cpus_per_task: 2
     mem_gb: 8
     timeout_min: 60
-    max_num_timeout: 3 # a job that runs out of time is queued again, and finds its shards in the cache
+    max_num_timeout: 3 # a job that runs out of time is queued again, and finds its shards and checkpoints in the cache
     array_parallelism: 64
