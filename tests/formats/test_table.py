@@ -133,8 +133,8 @@ def test_columns_give_languages_key_and_length_limit(write, caplog):
 
 
 def test_columns_give_outside_scores_marks_and_notes(write):
-    table = "source,mt,System,features.kiwi,GEMBA,Kept,Severity,Locale,Developer comment\n"
-    table += "a,b,x,0.5,-5,Yes,Minor,de-AT,A verb\na,c,y,NA,,no,,de-AT,\n"
+    table = "source,mt,System,Features.kiwi,GEMBA,Kept,Severity,Locale,Developer comment\n"
+    table += "a,b,x,0.5,-5,Yes,Minor,de-AT,A verb\na,c,y,NA,,no,,de-AT,\nTotal,,,0.5,,,,,\n"
     first, second = read(write("a.csv", table), columns=["features:GEMBA"])
     (one,), (other,) = first.hypotheses, second.hypotheses
     assert (one.features, one.system, one.quality) == ({"kiwi": 0.5, "GEMBA": -5}, "x", {"kept": 1})

@@ -97,8 +97,8 @@ class Columns:
 
 def usual_role(heading: str) -> str | None:
     """What a heading commonly means, whatever its case, punctuation and note in brackets, as in `Source (en)`."""
-    if heading.strip().startswith(FEATURE):
-        return heading.strip()
+    if heading.strip().lower().startswith(FEATURE):
+        return FEATURE + heading.strip()[len(FEATURE) :]
     folded = _fold(re.sub(r"[(\[].*", "", heading))
     return next((role for role, pattern in _HEADINGS.items() if re.fullmatch(pattern, folded)), None)
 

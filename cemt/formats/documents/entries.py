@@ -50,7 +50,7 @@ def report_left_out(message: str) -> None:
     logger.warning(message, extra={"left_out": True})
 
 
-class Tally:
+class LeftOutCount:
     """Counts a document's segments by the reason for which they are left out."""
 
     def __init__(self) -> None:
@@ -75,6 +75,6 @@ class Tally:
 
 def open_entries(entries: Iterable[Entry], name: str, leave_out: Collection[str] = ()) -> Iterator[Entry]:
     """Those that are open to review. The others are counted."""
-    tally = Tally()
-    yield from (entry for entry in entries if tally.keeps(entry.reason_to_leave_out(leave_out)))
-    tally.report(name)
+    counted = LeftOutCount()
+    yield from (entry for entry in entries if counted.keeps(entry.reason_to_leave_out(leave_out)))
+    counted.report(name)

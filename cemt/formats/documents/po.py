@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 
 from cemt.corpus.limits import MAX_TEXT_LINE
 from cemt.corpus.records import Hypothesis, Plural, Segment
@@ -39,7 +39,11 @@ class Message:
     line: int
     comments: list[re.Match[str]]  # those before it, each with its line's end
     start: int  # where its first keyword is
-    strings: dict[str, str] = field(default_factory=dict)  # by keyword
+    pieces: dict[str, list[str]] = field(default_factory=dict)  # the strings after each keyword
+
+    @cached_property
+    def strings(self) -> dict[str, str]:
+        return {keyword: "".join(pieces) for keyword, pieces in self.pieces.items()}
 
     def comment_lines(self, *marks: str) -> list[re.Match[str]]:
         return [comment for comment in self.comments if comment["comment"].startswith(marks)]
@@ -48,7 +52,7 @@ class Message:
         return [flag for line in self.comment_lines("#,", "#=") for flag in re.split(r"[,\s]+", line["comment"][2:])]
 
     def is_fuzzy(self) -> bool:
-        """Before version 0.23, gettext reads only the last line of flags."""
+        """gettext 0.21 reads only the last line of flags."""
         return any("fuzzy" in re.split(r"[,\s]+", line["comment"]) for line in self.comment_lines("#,")[-1:])
 
     def translations(self) -> list[str]:
@@ -73,7 +77,7 @@ class Catalogue:
             if message.strings["msgid"] or "msgctxt" in message.strings:
                 self.messages.append(message)
             else:
-                self.header = dict(re.findall(r"(.*?): *(.*)", message.translations()[0]))
+                self.header = dict(re.findall(r"(?m)^(.*?): *(.*)", message.translations()[0]))
 
     def _messages(self) -> Iterator[Message]:
         message, keyword, line = None, "", 1
@@ -91,11 +95,11 @@ class Catalogue:
                 if message is None or keyword == "msgctxt" or (keyword == "msgid" and previous != "msgctxt"):
                     yield from [message] if message else []
                     message, comments = Message(line, comments, token.start()), []
-                if keyword in message.strings:
+                if keyword in message.pieces:
                     raise InputError(f"{origin}: a message needs a msgid and then a msgstr")
-                message.strings[keyword] = ""
+                message.pieces[keyword] = []
             elif kind == "string" and message:
-                message.strings[keyword] += self._unescaped(token[kind], origin)
+                message.pieces[keyword].append(self._unescaped(token[kind], origin))
             elif kind != "space":
                 self._refuse_undecoded(self.text[token.start() :][:2], origin)
                 raise InputError(f"{origin}: not PO; expected a keyword such as msgid, and a whole string")
@@ -169,7 +173,7 @@ def _encoding_of(data: bytes, named: str) -> str:
     """The encoding that the user has named, or else the header's."""
     if named != ENCODING:
         return named
-    if declared := re.search(rb"Content-Type:[^\"]*charset=([\w.:-]+)", data):
+    if declared := re.search(rb'(?:"|\\n)Content-Type:[^"]{0,200}charset=([\w.:-]+)', data):
         with suppress(LookupError):  # a template has the word CHARSET there
             return codecs.lookup(declared[1].decode()).name
     return "utf-8"

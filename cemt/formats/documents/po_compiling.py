@@ -7,7 +7,7 @@ import re
 
 from cemt.formats.documents.po import Message
 
-_PRINTF = r"%(?:\([^)]*\))?[^a-zA-Z%]*[hlLqjztI]*.?"
+_PRINTF = r"%(?:\([^)]*\)?)?[^a-zA-Z%]*[hlLqjztI]*.?"
 _BRACES = r"\{\{|\}\}|\{[^{}]*\}|[{}]"
 _DIRECTIVES = {
     **dict.fromkeys(("c", "objc", "python", "php", "javascript"), _PRINTF),

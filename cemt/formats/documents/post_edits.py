@@ -9,7 +9,7 @@ from cemt.corpus.records import Hypothesis, Segment
 from cemt.errors import InputError
 from cemt.files import StrPath
 from cemt.formats.documents import xliff
-from cemt.formats.documents.entries import Entry, Tally, open_entries
+from cemt.formats.documents.entries import Entry, LeftOutCount, open_entries
 from cemt.formats.inputs import Input
 from cemt.formats.lines import name_of
 from cemt.formats.options import Options
@@ -23,16 +23,16 @@ class NoPostEdits(InputError):
 
 def read_xliff(path: StrPath, options: Options) -> Iterator[Segment]:
     """The machine's proposal is the translation, and the target is its post-edit."""
-    tally = Tally()
+    count = LeftOutCount()
     for entry in open_entries(xliff.entries(path, options), name_of(path)):
         if entry.proposal is None:
-            tally.keeps("a memory match" if entry.has_match else "no MT")
-        elif tally.keeps(_why_no_post_edit(entry, entry.proposal)):
+            count.keeps("a memory match" if entry.has_match else "no MT")
+        elif count.keeps(_why_no_post_edit(entry, entry.proposal)):
             segment = entry.segment
             segment.hypotheses, segment.references = [entry.proposal], [segment.hypotheses[0].text]
             yield segment
     _close(
-        tally,
+        count,
         name_of(path),
         "a post-edit needs the machine's proposal beside a confirmed target. Where the MT is in an earlier copy of the "
         "file, read that copy with --references (data.files.references); plain parallel text can serve as data.extra",
@@ -50,7 +50,7 @@ class Copies:
         """The copy of the document's own name serves, or else any that has the same file, id and source."""
         namesakes = [file for file in self._files if file.name == document.name]
         indexes = [self._index(file) for file in namesakes] or self._index_of_all()
-        tally, seen = Tally(), Counter[Hashable]()
+        count, seen = LeftOutCount(), Counter[Hashable]()
         for entry in open_entries(self._entries(document.path), name_of(document.path)):
             segment, key = entry.segment, _key(entry)
             place = seen[segment.file, key]  # ids may repeat
@@ -63,9 +63,9 @@ class Copies:
                 twin.segment.hypotheses[0].text for twin, reason in zip(twins, reasons, strict=True) if not reason
             ]
             missing = None if segment.references else next(iter(reasons), "not in the post-edited copy")
-            if tally.keeps(_why_no_mt(entry) or missing):
+            if count.keeps(_why_no_mt(entry) or missing):
                 yield segment
-        _close(tally, name_of(document.path), "segments are paired by their file, id and source")
+        _close(count, name_of(document.path), "segments are paired by their file, id and source")
 
     def _index(self, file: Input) -> _Index:
         index = defaultdict(list)
@@ -107,7 +107,7 @@ def _why_no_post_edit(edited: Entry, machine: Hypothesis) -> str | None:
     return "never confirmed" if status.confirmed is False and not is_edited_since else None
 
 
-def _close(tally: Tally, name: str, advice: str) -> None:
-    tally.report(name)
-    if not tally.kept:
-        raise NoPostEdits(f"{name}: no post-edits, since {tally}; {advice}")
+def _close(count: LeftOutCount, name: str, advice: str) -> None:
+    count.report(name)
+    if not count.kept:
+        raise NoPostEdits(f"{name}: no post-edits, since {count}; {advice}")

@@ -171,4 +171,6 @@ def _distinct(headings: Sequence[str], roles: Sequence[str | None]) -> list[str]
 def _is_totals(segment: Segment) -> bool:
     (hypothesis,) = segment.hypotheses
     untranslated = not hypothesis.text and not segment.references and segment.source is not None
-    return untranslated and bool(hypothesis.quality and _TOTALS.fullmatch(segment.source or ""))
+    return untranslated and bool(
+        (hypothesis.quality or hypothesis.features) and _TOTALS.fullmatch(segment.source or "")
+    )
