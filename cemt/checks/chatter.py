@@ -162,7 +162,8 @@ def _framed(source: Side, translation: Side) -> tuple[int, int] | None:
     if source.size < 12 or translation.size < 1.5 * source.size or _QUOTE.search(source.text):
         return None
     for quotation in _QUOTED.finditer(translation.text):
-        inner = size(quotation[1])
-        if inner > 0.8 * source.size and translation.size - inner >= 12:
+        text, inner = quotation[1], size(quotation[1])
+        is_label = not (source.text.rstrip()[-1] in ".!?。！？" and text[-1] in ".!?。！？")
+        if text == text.strip() and inner > 0.8 * source.size and translation.size - inner >= (30 if is_label else 12):
             return quotation.span(1)
     return None

@@ -9,25 +9,32 @@ from typing import Any, Self
 
 import msgspec
 
+from cemt.checks.accelerator import accelerator
 from cemt.checks.address import address
 from cemt.checks.chatter import chatter
 from cemt.checks.copied import copied
 from cemt.checks.date import date
+from cemt.checks.doubled_word import doubled_word
 from cemt.checks.empty import empty
 from cemt.checks.empty_source import empty_source
 from cemt.checks.garbled import garbled
 from cemt.checks.glossary import Glossary
+from cemt.checks.ignore_list import IgnoreList
 from cemt.checks.job import Job, inconsistent, same_translation, untranslated
 from cemt.checks.language import Neighbours, language
 from cemt.checks.max_length import max_length
 from cemt.checks.negation import negation
 from cemt.checks.number import number
 from cemt.checks.placeholder import placeholder
+from cemt.checks.product_code import product_code
 from cemt.checks.protected import protected
+from cemt.checks.punctuation import punctuation
 from cemt.checks.question import question
 from cemt.checks.repetition import repetition
 from cemt.checks.signature import function_digest, rules_digest
+from cemt.checks.spacing import spacing
 from cemt.checks.tag import tag
+from cemt.checks.text.pair import sides
 from cemt.checks.too_long import too_long
 from cemt.checks.too_short import too_short
 from cemt.checks.truncated import truncated
@@ -41,7 +48,8 @@ Check = Callable[[Segment], Iterable[Finding] | Finding | None]
 
 BUILT_IN: tuple[Check, ...] = (
     empty, empty_source, copied, truncated, chatter, garbled, language, too_short, too_long, max_length, repetition,
-    number, date, unit, negation, question, placeholder, tag, address, protected,
+    number, date, unit, product_code, negation, question, placeholder, tag, address, protected,
+    spacing, punctuation, doubled_word, accelerator,
 )  # fmt: skip
 JOB_CHECKS = (same_translation, inconsistent, untranslated)
 _MOST = 20  # findings of one check on one segment
@@ -70,8 +78,9 @@ class Checked(msgspec.Struct):
 class Checker:
     """A set of checks. Call it on a segment for what is wrong with the first hypothesis.
 
-    `glossary` is a CSV, TSV or TBX file. `skip` names checks to switch off. `add` has your own, each as a function, as
+    `glossary` is a table or a TBX file. `skip` names checks to switch off. `add` has your own, each as a function, as
     "FILE.py:FUNCTION" or as "MODULE.FUNCTION". A check takes a `Segment`, and yields or returns its `Finding`s.
+    `ignore` is a table of findings to leave out.
     """
 
     def __init__(
@@ -80,7 +89,9 @@ class Checker:
         glossary: StrPath | Glossary | None = None,
         skip: Iterable[str] = (),
         add: Iterable[str | Check] = (),
+        ignore: StrPath | None = None,
     ) -> None:
+        self._ignored = None if ignore is None else IgnoreList(ignore)
         self.glossary = glossary if glossary is None or isinstance(glossary, Glossary) else Glossary(glossary)
         self._neighbours: Neighbours | None = None
         self._job: Job | None = None
@@ -105,7 +116,7 @@ class Checker:
         for name, check in self._checks.items():
             if check not in BUILT_IN:
                 parts.append(f"{name}:{check.digest if isinstance(check, Glossary) else function_digest(check)}")
-        return sorted(parts)
+        return sorted([*parts, f"ignore:{self._ignored.digest}"] if self._ignored else parts)
 
     @property
     def job_checks(self) -> list[str]:
@@ -135,9 +146,10 @@ class Checker:
             findings += found
         if self._neighbours:
             findings += self._neighbours(segment)
-        if self._job and not findings:  # another finding says more
-            findings += (each for check in self._job_checks.values() for each in check(segment, self._job))
-        return findings
+        if self._job and not any(finding.flag == "copied" for finding in findings):
+            named = self._with_names(segment) if self.glossary and _is_copy(segment) else segment
+            findings += (finding for check in self._job_checks.values() for finding in check(named, self._job))
+        return [each for each in findings if not (self._ignored and self._ignored.has(segment, each))]
 
     def _with_names(self, segment: Segment) -> Segment:
         """With what the glossary leaves untranslated as protected text."""
@@ -151,17 +163,18 @@ def check(
     glossary: StrPath | None = None,
     skip: Iterable[str] = (),
     add: Iterable[str | Check] = (),
+    ignore: StrPath | None = None,
     checker: Checker | None = None,
 ) -> Iterator[Checked]:
     """Run the checks, which need no model: one result a segment, in order. The segments are one job.
 
-    `glossary`, `skip` and `add` choose the checks as they do for a `Checker`; or give a `checker` in their place.
+    `glossary`, `skip`, `add` and `ignore` are as for a `Checker`; or give a `checker` in their place.
     """
-    if checker and (glossary or skip or add):
-        raise InputError("give glossary, skip and add to the Checker, or leave the checker out")
+    if checker and (glossary or skip or add or ignore):
+        raise InputError("give glossary, skip, add and ignore to the Checker, or leave the checker out")
     if isinstance(segments, str | Segment):
         raise InputError("check takes a list of segments, such as cemt.read(PATH) gives")
-    return _results(segments, checker or Checker(glossary=glossary, skip=skip, add=add))
+    return _results(segments, checker or Checker(glossary=glossary, skip=skip, add=add, ignore=ignore))
 
 
 def _results(segments: Iterable[Segment], checker: Checker) -> Iterator[Checked]:
@@ -169,6 +182,11 @@ def _results(segments: Iterable[Segment], checker: Checker) -> Iterator[Checked]
     checker = checker.for_job(job)
     for segment in job:
         yield Checked.of(segment, checker(segment))
+
+
+def _is_copy(segment: Segment) -> bool:
+    source, translation = sides(segment)
+    return source.folded == translation.folded
 
 
 def name_of(check: object) -> str:

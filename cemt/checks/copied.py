@@ -1,14 +1,16 @@
 """A translation that repeats its source."""
 
-import unicodedata
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import islice
 
 import regex
 
-from cemt.checks.text.languages import identify, script_of
+from cemt.checks.text.languages import identify
 from cemt.checks.text.pair import Side, comparable
+from cemt.checks.text.words import fold, word_lists
 from cemt.corpus.findings import Finding
+from cemt.corpus.languages import parse_tag
 from cemt.corpus.records import Segment
 
 # A command's synopsis, options, paths, file names and identifiers, which no language translates.
@@ -49,13 +51,13 @@ def _sentence_left(source: str, translation: Side) -> tuple[int, int] | None:
 
 
 def _is_compounded(source: Side, translation: Side) -> bool:
-    """As "Album name" is in German's "Albumname"."""
-    return source.prose.isascii() and len(translation.words) < len(source.words) <= 6
+    """As "Album name" is in German's "Albumname", and "Linux system" in "Linux-System"."""
+    return source.prose.isascii() and len(translation.prose.split()) < len(source.prose.split()) <= 6
 
 
 def _letters(text: str) -> str:
     """Case, spacing, marks and numbers make no translation; a text that has nothing else may well be copied."""
-    return "".join(filter(str.isalpha, unicodedata.normalize("NFKC", text).casefold()))
+    return "".join(filter(str.isalpha, fold(text)))
 
 
 def _without(text: str, names: Iterable[str]) -> str:
@@ -74,5 +76,12 @@ def _needs_translating(text: str, source: Side, translation: Side) -> bool:
     if len(plain) > 1 and not all(word[0].isupper() for word in plain):
         return True
     # A single word or a name may be the same in both languages.
-    other_script = script_of(source.tag) != script_of(translation.tag)
-    return (other_script or len(plain) > 2) and identify(text, guess=other_script) == source.language
+    if source.language == "en":
+        return any(word.lower() in _translated_words() for word in plain)
+    other_script = parse_tag(source.tag).likely_script != parse_tag(translation.tag).likely_script
+    return (other_script and not text.isascii()) or (len(plain) > 2 and identify(text) == source.language)
+
+
+@cache
+def _translated_words() -> set[str]:
+    return set(word_lists("english")["translated"].split())

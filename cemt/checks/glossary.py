@@ -4,13 +4,15 @@ import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-import xxhash
+from msgspec.structs import replace
 
-from cemt.checks.text.languages import language_of
-from cemt.checks.text.pair import Side, comparable
+from cemt.checks.signature import digest
+from cemt.checks.text.languages import evidence
+from cemt.checks.text.pair import Side, comparable, sides
 from cemt.checks.text.terms import Index, has_some_form
 from cemt.checks.text.words import phrase, quoted
 from cemt.corpus.findings import Finding
+from cemt.corpus.languages import language_of, parse_tag
 from cemt.corpus.records import Segment
 from cemt.errors import InputError
 from cemt.files import StrPath
@@ -20,6 +22,7 @@ from cemt.formats.lines import ENCODING, name_of
 logger = logging.getLogger(__name__)
 
 _LONGEST_ACRONYM = 5  # a longer term in capitals is only typed that way
+_CLEAR = 2  # the lead, in the identifier's evidence, that settles which text is in which language
 
 
 @dataclass
@@ -49,7 +52,7 @@ class _Rules:
 
 
 class Glossary:
-    """The terms of a CSV, TSV or TBX file, as a check."""
+    """The terms of a table or a TBX file, as a check."""
 
     def __init__(self, path: StrPath, encoding: str = ENCODING) -> None:
         self._name = name_of(path)
@@ -60,13 +63,13 @@ class Glossary:
     def digest(self) -> str:
         """The same for the same terms, whatever the file's name or the order of its entries."""
         entries = sorted(repr((entry.keep, [tuple(term) for term in entry.terms])) for entry in self._entries)
-        return xxhash.xxh32_hexdigest("".join(entries).encode())
+        return digest("".join([*self._languages, *entries]))
 
     def __call__(self, segment: Segment) -> Iterator[Finding]:
-        if not (pair := comparable(segment)):
+        if not (pair := comparable(self._oriented(segment))):
             return
         source, translation = pair
-        rules = self._rules(source, translation)
+        rules = self._rules(source.tag, translation.tag)
         banned = [(*each, "") for each in rules.forbidden.find(translation)]
         for start, end, rule in _terms_in(source, rules):
             wanted = " or ".join(map(quoted, rule.allowed))
@@ -87,21 +90,35 @@ class Glossary:
                 yield translation.finding("glossary", f"The glossary forbids {quoted(term)}{context}.", start, end)
 
     def terms_in(self, segment: Segment) -> list[dict[str, str | list[str]]]:
-        """The entries that apply to the source, each with its `term` and the `required` and `forbidden` translations."""
-        if not (pair := comparable(segment)):
+        """The entries for the source, each with its `term` and the `required` and `forbidden` translations."""
+        if not (pair := comparable(self._oriented(segment))):
             return []
-        rules = (rule for *_, rule in _terms_in(pair.source, self._rules(*pair)))
+        rules = (rule for *_, rule in _terms_in(pair.source, self._rules(pair.source.tag, pair.translation.tag)))
         return [{"term": rule.term, "required": rule.allowed, "forbidden": rule.forbidden.values()} for rule in rules]
 
     def names_in(self, segment: Segment) -> list[str]:
         """The parts of the source that the glossary leaves as they are."""
-        if not (pair := comparable(segment)):
+        if not (pair := comparable(self._oriented(segment))):
             return []
-        found = pair.source.text, self._rules(*pair).sources.find(pair.source)
+        found = pair.source.text, self._rules(pair.source.tag, pair.translation.tag).sources.find(pair.source)
         return [found[0][start:end] for start, end, rule in found[1] if phrase(rule.term) in map(phrase, rule.allowed)]
 
-    def _rules(self, source: Side, translation: Side) -> _Rules:
-        key = source.tag or "", translation.tag or ""
+    def _oriented(self, segment: Segment) -> Segment:
+        """One that states no language gets the glossary's two: in the order of its texts, or else of its terms."""
+        source, translation = sides(segment)
+        if source.tag or translation.tag or len(self._languages) != 2 or SOURCE in self._languages:
+            return segment
+        one, other = self._languages
+        first, second = language_of(one), language_of(other)
+        old, new = evidence(source.prose), evidence(translation.prose)
+        lead = old[first] - old[second] + new[second] - new[first] if {first, second} <= old.keys() else 0
+        if abs(lead) < _CLEAR:
+            forward, backward = (self._rules(*tags).sources.find(source) for tags in ((one, other), (other, one)))
+            lead = len(list(forward)) - len(list(backward))
+        return replace(segment, languages=(one, other) if lead >= 0 else (other, one))
+
+    def _rules(self, source: str | None, target: str | None) -> _Rules:
+        key = source or "", target or ""
         if key not in self._by_pair:
             self._by_pair[key] = self._collect(*self._columns(*key))
         return self._by_pair[key]
@@ -126,7 +143,7 @@ class Glossary:
     def _variants(self, tag: str) -> set[str]:
         """The language as it is stated, and without its region. Failing those, with any region."""
         same = {each for each in self._languages if tag and language_of(each) == language_of(tag)}
-        return {each for each in same if each == tag.lower().replace("_", "-") or "-" not in each} or same
+        return {each for each in same if parse_tag(each).covers(parse_tag(tag))} or same
 
     def _collect(self, sources: set[str], targets: set[str]) -> _Rules:
         rules = _Rules()
@@ -140,10 +157,11 @@ class Glossary:
                 elif all(term.language in targets for term in entry.terms):
                     rules.forbidden.add(translation.text, translation.text)
             for text in terms or [term.text for term in entry.terms if entry.keep and not term.forbidden]:
-                if phrase(text) not in by_term:
-                    by_term[phrase(text)] = _Rule(text)
-                    rules.sources.add(text, by_term[phrase(text)])
-                rule = by_term[phrase(text)]
+                key = *phrase(text), *(sign for sign in text if sign in "+#")  # C# is not C++
+                if key not in by_term:
+                    by_term[key] = _Rule(text)
+                    rules.sources.add(text, by_term[key])
+                rule = by_term[key]
                 if rule.is_acronym and not (rule.is_name or entry.keep):  # another row may show it to be a word
                     rule.term = text
                 allowed = [text] if entry.keep else [term.text for term in translations if not term.forbidden]
@@ -173,9 +191,9 @@ def _terms_in(source: Side, rules: _Rules) -> Iterator[tuple[int, int, _Rule]]:
 
 
 def _has(translation: Side, term: str, rule: _Rule) -> bool:
+    if term[-1] in "+#":
+        return term.lower() in translation.text.lower()
     if not rule.is_name:
         return has_some_form(translation, term)
-    if term[-1] in "+#":  # C++ is not C#
-        return term in translation.text
     name = " ".join(phrase(term))  # it may take an ending, in place of its last vowel too
     return f" {name[:-1] if len(name) > 4 and name[-1] in 'aeoyая' else name}" in translation.folded

@@ -21,7 +21,7 @@ class _Index:
     """The short segments of one language pair and one system."""
 
     sources: dict[_Words, dict[_Words, str]] = field(default_factory=lambda: defaultdict(dict))  # by translation
-    translations: dict[tuple[str | None, str], Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    translations: dict[object, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     translated: Counter[str] = field(default_factory=Counter)  # source words that a translation does not repeat
     kept: Counter[str] = field(default_factory=Counter)
 
@@ -45,10 +45,14 @@ class Job:
         if len(index.sources[new]) < _MOST:
             index.sources[new].setdefault(old, source)
         if segment.key or (len(old) <= _LABEL and source[-1].isalpha()):
-            index.translations[segment.key, source][text] += 1
+            index.translations[_in_context(segment)][text] += 1
         joined = " ".join(new)
         for word in set(old):
             (index.kept if stem(word) in joined else index.translated)[word] += 1
+
+
+def _in_context(segment: Segment) -> object:
+    return segment.source, segment.key, segment.plural and segment.plural.form, segment.max_length
 
 
 def same_translation(segment: Segment, job: Job) -> Iterator[Finding]:
@@ -58,16 +62,22 @@ def same_translation(segment: Segment, job: Job) -> Iterator[Finding]:
     others = job.index_for(segment).sources.get(phrase(pair.translation.text), {})
     own = phrase(pair.source.text) if len(others) > 1 else ()
     for words, other in others.items() if own else ():
-        if are_opposites(own, words) and not is_borne_out(pair, other):
+        if _are_unrelated(own, words) or (are_opposites(own, words) and not is_borne_out(pair, other)):
             yield Finding("same_translation", f"The job has the same translation for {quoted(other)}.")
             return
+
+
+def _are_unrelated(first: _Words, second: _Words) -> bool:
+    """Sentences with hardly a word in common, as when a translation is pasted into the wrong row."""
+    ours, theirs = ({stem(word) for word in words if len(word) > 3} for words in (first, second))
+    return min(len(ours), len(theirs)) >= 3 and 4 * len(ours & theirs) < min(len(ours), len(theirs))
 
 
 def inconsistent(segment: Segment, job: Job) -> Iterator[Finding]:
     """The job translates the same source in another way under the same key, or a label without a key."""
     text = segment.hypotheses[0].text
-    counts = job.index_for(segment).translations.get((segment.key, segment.source or ""), ())
-    if len(counts) > 1 and phrase(usual := next(iter(counts))) != phrase(text):
+    counts = job.index_for(segment).translations.get(_in_context(segment), Counter())
+    if len(counts) > 1 and phrase(usual := max(counts, key=counts.__getitem__)) != phrase(text):
         yield Finding("inconsistent", f"The job also translates this source as {quoted(usual)}.")
 
 
@@ -75,9 +85,12 @@ def untranslated(segment: Segment, job: Job) -> Iterator[Finding]:
     """A short source is left as it was, though the job translates its words elsewhere."""
     if not (pair := comparable(segment)) or pair.source.folded != pair.translation.folded:
         return
-    index = job.index_for(segment)
+    if pair.source.language == pair.translation.language and pair.translation.tag:  # en-US to en-GB
+        return
+    index, names = job.index_for(segment), phrase(" ".join(segment.protected or ()))
     for word in pair.translation.words:
-        if len(word.folded) > 2 and index.translated[word.folded] and not index.kept[word.folded]:
+        is_word = len(word.folded) > 2 and not pair.translation.text[word.start : word.end].isupper()
+        if is_word and word.folded not in names and index.translated[word.folded] and not index.kept[word.folded]:
             message = f"The job translates {pair.translation.quote(word.start, word.end)} elsewhere, but not here."
             yield pair.translation.finding("untranslated", message, word.start, word.end)
             return

@@ -4,15 +4,24 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from cemt.checks.text.agreement import hours
 from cemt.checks.text.calendar import KINDS, named
+from cemt.checks.text.clock import names_time_of_day
 from cemt.checks.text.counterparts import unmatched
 from cemt.checks.text.figures import Figure, read_figures
+from cemt.checks.text.languages import english_name
 from cemt.checks.text.number_words import can_spell
 from cemt.checks.text.pair import Pair, Side, comparable
 from cemt.checks.text.quantities import spelled_figures
 from cemt.corpus.findings import Finding
 from cemt.corpus.records import Segment
 
+_MOST = 30  # figures that are compared by their signs and places
+_SHORT, _SHIFT = 100, 0.2  # letters; and the share of the text by which a number's place may move
+_SAME_ORDER = {
+    "bg", "ca", "cs", "da", "de", "el", "en", "es", "fr", "hr", "it", "nb", "nl", "pl", "pt", "ro", "ru", "sk", "sl",
+    "sr", "sv", "uk",
+}  # fmt: skip
 _NOUN = re.compile(r" (?!(?:of|is|was|has|can|may|must|should|who|that|another|[aiot][nto])\b)\w")
 _DETERMINER = re.compile(r"\b(?:the|this|that|no|any|which|each|every) \Z", re.IGNORECASE)
 _MEASURE_WORD = re.compile(
@@ -22,7 +31,7 @@ _MEASURE_WORD = re.compile(
 
 
 def number(segment: Segment) -> Iterator[Finding]:
-    """A number, amount or time is changed, lost or added."""
+    """A number, amount or time is changed, lost or added, or has another sign or place."""
     if not (pair := comparable(segment)):
         return
     source, translation = pair
@@ -43,6 +52,52 @@ def number(segment: Segment) -> Iterator[Finding]:
             if _must_appear(figure, side, other):
                 message = f"The {side.name} has {side.quote(*figure.span)}, and the {other.name} does not."
                 yield side.finding("number", message, figure.start, figure.end)
+    if not (lost or added) and read_figures(source):
+        yield from _same_digits(pair)
+
+
+def _same_digits(pair: Pair) -> Iterator[Finding]:
+    """What can be wrong although each number is there."""
+    old, new = (read_figures(side)[:_MOST] for side in pair)
+    for figure in old:
+        twins = [each for each in new if each.amounts & figure.amounts]
+        same = {each.relation for each in old if each.amounts & figure.amounts}
+        if figure.relation and (other := next((e for e in twins if e.relation and e.relation not in same), None)):
+            yield _changed(pair, figure, other)
+        if (other := _bare_hour(figure, new)) and not names_time_of_day(pair.translation):
+            hour = pair.translation.quote(*other.span)
+            message = f"The source has an hour after noon, but the translation has {hour} and no time of day."
+            yield pair.translation.finding("number", message, other.start, other.end)
+    if swapped := _swapped(pair, old, new):
+        yield _changed(pair, *swapped, " in its place: two numbers seem to be swapped")
+
+
+def _bare_hour(figure: Figure, others: list[Figure]) -> Figure | None:
+    """The "8 Uhr" for "8 pm" or "20:00", unless another figure has the hour in full."""
+    hour, *_ = figure.parts or [figure]
+    if not hour.is_hour or len(meant := hours(hour)) != 1 or min(meant) < 13:
+        return None
+    firsts = [(each, (each.parts or [each])[0]) for each in others]
+    if any(meant & first.values or first.afternoon for _, first in firsts):
+        return None
+    return next((each for each, first in firsts if first.values == {min(meant) - 12}), None)
+
+
+def _swapped(pair: Pair, old: list[Figure], new: list[Figure]) -> tuple[Figure, Figure] | None:
+    """Two plain numbers that have changed places in a short text, between languages that keep the order of numbers."""
+    if pair.source.size > _SHORT or not all(side.language in _SAME_ORDER for side in pair):
+        return None
+    if sorted(each.digits for each in old) != sorted(each.digits for each in new):
+        return None
+    moved = [(a, b) for a, b in zip(old, new, strict=True) if a.digits != b.digits]
+    if len(moved) != 2 or any(named(side, "month") for side in pair):
+        return None
+    for (a, b), (_, twin) in zip(moved, moved[::-1], strict=True):
+        shift = abs(a.start / len(pair.source.text) - b.start / len(pair.translation.text))
+        is_year = re.fullmatch(r"(19|20)\d\d", a.digits)
+        if a.in_name or is_year or not a.values or (a.units and twin.units) or shift > _SHIFT:
+            return None
+    return moved[0]
 
 
 def _in_digits(side: Side, other: Side) -> list[Figure]:
@@ -81,11 +136,18 @@ def _counts(figure: Figure, side: Side) -> bool:
     return side.language == "en" and bool(_NOUN.match(side.prose, figure.end)) and not _DETERMINER.search(before)
 
 
-def _changed(pair: Pair, old: Figure, new: Figure) -> Finding:
+def _changed(pair: Pair, old: Figure, new: Figure, reason: str = "") -> Finding:
     was, now = pair.source.quote(*old.span), pair.translation.quote(*new.span)
-    reason = ", which reads as another value in its language" if was == now else ""
+    if old.digits == new.digits and old.values and new.values and old.values != new.values and not reason:
+        first, second = (_reading(figure, side) for figure, side in zip((old, new), pair, strict=True))
+        reason = f": {first}, and {second}"
     message = f"The source has {was}, but the translation has {now}{reason}."
     return pair.translation.finding("number", message, new.start, new.end)
+
+
+def _reading(figure: Figure, side: Side) -> str:
+    reader = english_name(side.language) if side.language else f"the {side.name}"
+    return f"{reader} reads {side.text[figure.start : figure.end]} as {min(figure.values).normalize():f}"
 
 
 def _must_appear(figure: Figure, side: Side, other: Side) -> bool:

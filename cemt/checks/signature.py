@@ -8,7 +8,7 @@ from pathlib import Path
 
 import xxhash
 
-_LIBRARIES = ("babel", "unicode-rbnf")  # their data are part of the rules
+_LIBRARIES = ("babel", "fluent.syntax", "markdown-it-py", "py3langid", "pyicumessageformat", "unicode-rbnf")
 
 
 def digest(text: str) -> str:

@@ -5,7 +5,9 @@ import logging
 from pathlib import Path
 
 from cemt.checks import Checker, Glossary
-from cemt.cli.reading import input_paths, read_input
+from cemt.cli.reading import files_from, input_paths
+from cemt.cli.writing import read_segments
+from cemt.errors import InputError
 from cemt.formats.lines import ENCODING
 
 logger = logging.getLogger(__name__)
@@ -13,7 +15,9 @@ logger = logging.getLogger(__name__)
 
 def add_check_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("checks (`cemt check --list` names them)").add_argument
-    add("--glossary", metavar="FILE", help="CSV, TSV or TBX: required and forbidden terms, and names to keep")
+    add("--glossary", metavar="FILE", help="a table or TBX: required and forbidden terms, and names to keep")
+    add("--glossary-encoding", metavar="NAME", help="of the glossary alone (default: that of --encoding)")
+    add("--ignore", metavar="FILE", help="a table of findings to leave out: flag, and source, translation or text")
     add("--skip-checks", type=_names, action="extend", default=[], metavar="A,B", help="switch these off")
     add(
         "--add-checks",
@@ -26,8 +30,15 @@ def add_check_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def checker_from(args: argparse.Namespace) -> Checker:
-    glossary = Glossary(args.glossary, getattr(args, "encoding", ENCODING)) if args.glossary else None
-    return Checker(glossary=glossary, skip=args.skip_checks, add=args.add_checks)
+    return Checker(glossary=_glossary(args), skip=args.skip_checks, add=args.add_checks, ignore=args.ignore)
+
+
+def _glossary(args: argparse.Namespace) -> Glossary | None:
+    try:
+        encoding = args.glossary_encoding or getattr(args, "encoding", ENCODING)
+        return Glossary(args.glossary, encoding) if args.glossary else None
+    except InputError as error:
+        raise InputError(str(error).replace("--encoding (data.encoding)", "--glossary-encoding")) from None
 
 
 def job_checker_from(args: argparse.Namespace) -> Checker:
@@ -40,7 +51,7 @@ def job_checker_from(args: argparse.Namespace) -> Checker:
         return checker.for_one_input()
     logging.disable(logging.WARNING)  # the second pass says what the readers have to say
     try:
-        return checker.for_job(read_input(args))
+        return checker.for_job(read_segments(args, files_from(args)))
     finally:
         logging.disable(logging.NOTSET)
 

@@ -1,19 +1,20 @@
-"""Glossaries, as CSV, TSV or TBX: for each concept, its terms in each language."""
+"""Glossaries, as a table or TBX: for each concept, its terms in each language."""
 
-import csv
 import logging
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import product
+from functools import cache
 from typing import NamedTuple
 from xml.etree import ElementTree
 
 from babel import Locale
 
+from cemt.corpus.languages import language_of
 from cemt.errors import InputError
 from cemt.files import StrPath
-from cemt.formats.lines import ENCODING, extension, name_of, open_bytes, read_lines
+from cemt.formats.documents.headers import find_tables
+from cemt.formats.lines import ENCODING, extension, name_of, open_bytes
 
 logger = logging.getLogger(__name__)
 
@@ -28,12 +29,12 @@ _HEADINGS = {
     "status": r"(term |usage )?(status|type|kind|rule)|usage|action|mode",
 }
 _STATUSES = {
-    "forbidden": rf"{_HEADINGS['forbidden']}|forbid|superseded|rejected|obsolete|not recommended",
+    "forbidden": rf"{_HEADINGS['forbidden']}|forbid|superseded|rejected|obsolete|not ?recommended",
     "keep": rf"{_HEADINGS['keep']}|(brand|product|proper)( name)?|name|no ?translate|not translatable",
     "required": r"|required?|preferred|approved|admitted|allowed|mandatory|standardi[sz]ed|term|translate|use",
 }
 _YES, _NO = ("yes", "y", "true", "1", "x"), ("", "no", "n", "false", "0")
-_HEADER_WITHIN = 30  # lines; a title and notes may stand above it
+_EXPECTED = "the glossary's columns, such as source,target,status or en,de"
 _XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 
 
@@ -75,10 +76,33 @@ def _role(heading: str) -> str | None:
     for role, pattern in _HEADINGS.items():
         if re.fullmatch(pattern, _plain(re.sub(r"\(.*\)|\[.*\]", "", heading[:100]))):
             return role
-    names, heading = Locale("en").languages, heading.strip()
-    if (tag := re.fullmatch(r"(?!pos$)([a-z]{2,3})([-_]\w{2,4}){0,2}", heading, re.I)) and tag[1].lower() in names:
+    heading = heading.strip()[:100]
+    tag = re.fullmatch(r"(?!pos$)([a-z]{2,3})([-_]\w{2,4}){0,2}", heading.lower())
+    if tag and (language_of(heading) if tag[2] else tag[1]) in _names()[0].values():  # "cat" and "est" are words
         return heading.lower().replace("_", "-")
-    return next((code for code, name in names.items() if name.lower() == heading.lower()), None)
+    return _named_language(heading)
+
+
+def _named_language(heading: str) -> str | None:
+    """The tag for "German", "English (US)" or "Chinese (Simplified, China)". "English (notes)" is no language."""
+    languages, qualifiers = _names()
+    name, *details = (part.strip() for part in re.split(r"[(\[,]", heading.lower().rstrip(")]")))
+    if name not in languages:
+        return None
+    if len(details) == 1 and language_of(details[0]) == languages[name] and details[0] not in qualifiers:
+        return details[0].replace("_", "-")  # as in "German (de-AT)"
+    subtags = [qualifiers.get(detail) for detail in details if detail != languages[name]]
+    return None if None in subtags else "-".join([languages[name], *filter(None, subtags)])
+
+
+@cache
+def _names() -> tuple[dict[str, str], dict[str, str]]:
+    """The codes of languages, and of regions and scripts, by their English names. All are in lower case."""
+    english = Locale("en")
+    qualifiers = {key: code for code, name in english.territories.items() for key in (code, name)}
+    qualifiers |= {name: code for code, name in english.scripts.items()} | {"UK": "GB", "USA": "US"}
+    languages = {name.lower(): code.lower().replace("_", "-") for code, name in english.languages.items()}
+    return languages, {name.lower(): code.lower() for name, code in qualifiers.items()}
 
 
 def _term_columns(roles: list[str | None]) -> list[str | None]:
@@ -92,48 +116,33 @@ def _term_columns(roles: list[str | None]) -> list[str | None]:
     return [None, *roles[1:]] if numbered else roles
 
 
-def _header(lines: list[str], name: str) -> tuple[int, str, list[str | None]]:
-    """The number of the header's line, the delimiter, and each column's role."""
-    for (number, line), delimiter in product(enumerate(lines[:_HEADER_WITHIN], 1), ",;\t"):
-        cells = next(csv.reader([line[:10_000].replace("\r", " ")], delimiter=delimiter, skipinitialspace=True), [])
-        roles = _term_columns([_role(cell) for cell in cells] or [None])
-        named = [role for role in roles if role]
-        if len(set(named)) > 1 and any(role in (SOURCE, TARGET) or role not in _HEADINGS for role in named):
-            return number, delimiter, roles
-    raise InputError(
-        f"{name}: the glossary has no header; name the columns in line 1, as in source,target,status or en,de"
-    )
+def _roles(cells: list[str]) -> list[str | None]:
+    return _term_columns([_role(cell) for cell in cells] or [None])
 
 
-def _rows(lines: list[str], first: int, delimiter: str, name: str) -> Iterator[tuple[str, list[str]]]:
-    reader = csv.reader(
-        (f"{line}\n" for line in lines[first:]), delimiter=delimiter, skipinitialspace=True, strict=True
-    )
-    number = first + 1
-    try:
-        for cells in reader:
-            if "".join(cells).strip() and lines[number - 1] != lines[first - 1]:
-                yield f"{name}, line {number}", [" ".join(cell.split()) for cell in cells]
-            number = first + reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"{name}, line {number}: a quote is not closed, or not doubled ({error})") from None
+def _is_header(cells: list[str]) -> bool:
+    named = set(filter(None, _roles(cells)))
+    return len(named) > 1 and any(role in (SOURCE, TARGET) or role not in _HEADINGS for role in named)
 
 
 def _read_table(path: StrPath, encoding: str) -> Termbase:
-    name, lines = name_of(path), list(read_lines(path, encoding))
-    if len(lines) == 1 and "\r" in lines[0]:
-        raise InputError(f"{name}: the lines end in CR alone; save the glossary with LF or CRLF")
-    first, delimiter, roles = _header(lines, name)
-    languages = list(dict.fromkeys(role for role in roles if role and role not in _HEADINGS)) or [SOURCE, TARGET]
+    """Of a workbook, every sheet that has a glossary's header."""
+    languages: list[str] = []
     entries, unused = [], []
-    for origin, cells in _rows(lines, first, delimiter, name):
-        if "".join(cells[len(roles) :]):
-            raise InputError(f"{origin}: {len(cells)} fields, but the glossary has {len(roles)} columns")
-        entry = _entry(list(zip(roles, cells, strict=False)), languages, origin)
-        if entry.keep or len({term.language for term in entry.terms}) > 1 or any(t.forbidden for t in entry.terms):
-            entries.append(entry)
-        else:
-            unused.append(origin)
+    for table in find_tables(path, _is_header, _EXPECTED, encoding=encoding):
+        roles = _roles(table.header)
+        own = list(dict.fromkeys(role for role in roles if role and role not in _HEADINGS)) or [SOURCE, TARGET]
+        if languages and (SOURCE in languages) != (SOURCE in own):
+            raise InputError(f"{table.name}: head the columns of every sheet with their languages, or those of none")
+        languages = list(dict.fromkeys(languages + own))
+        for number, cells in table.rows():
+            texts = (" ".join(cell.split()) for cell in cells)
+            entry = _entry(list(zip(roles, texts, strict=False)), own, table.origin(number))
+            has_translation = len({term.language for term in entry.terms}) > 1
+            if entry.keep or has_translation or any(term.forbidden for term in entry.terms):
+                entries.append(entry)
+            else:
+                unused.append(table.origin(number))
     if unused:
         logger.warning(
             f"{unused[0]}: a term without a translation is left out ({len(unused):,} in all);"
@@ -181,10 +190,11 @@ def _read_tbx(path: StrPath) -> Termbase:
         element.tag = element.tag.rpartition("}")[2]
     if root.tag not in ("martif", "tbx"):
         raise InputError(f"{name}: expected TBX, but the document is a <{root.tag}>")
-    entries = [entry for each in _within(root, "termEntry", "conceptEntry") if (entry := _concept(each, name)).terms]
+    main = language_of(next(filter(None, (each.get(_XML_LANG) for each in root.iter())), ""))
+    concepts = (_concept(each, main, name) for each in _within(root, "termEntry", "conceptEntry"))
+    entries = [entry for entry in concepts if entry.terms]
     languages = list(dict.fromkeys(term.language for entry in entries for term in entry.terms))
-    main = root.get(_XML_LANG, "").lower().partition("-")[0]
-    return Termbase(sorted(languages, key=lambda language: language.partition("-")[0] != main), entries)
+    return Termbase(sorted(languages, key=lambda language: language_of(language) != main), entries)
 
 
 def _within(element: ElementTree.Element, *names: str) -> list[ElementTree.Element]:
@@ -200,8 +210,10 @@ def _notes(element: ElementTree.Element) -> Iterator[tuple[str, str]]:
     return ((_plain(each.get("type", each.tag)), _text(each)) for each in element.iter() if not len(each))
 
 
-def _concept(concept: ElementTree.Element, name: str) -> Entry:
-    entry = Entry()
+def _concept(concept: ElementTree.Element, main: str, name: str) -> Entry:
+    """Weblate's flags are the entry's, and `forbidden` is about its translations from the file's `main` language."""
+    flags = [flag.strip() for flag in concept.get("weblate-flags", "").split(",")]
+    entry = Entry(keep="read-only" in flags)
     for kind, value in _notes(concept):
         if kind in ("translatable", "translate", "donottranslate") and value:
             entry.keep |= (value.lower() in _YES) == (kind == "donottranslate")
@@ -212,6 +224,7 @@ def _concept(concept: ElementTree.Element, name: str) -> Entry:
             notes = list(_notes(group))
             statuses = {_status(value) for kind, value in notes if re.search("status|authorization", kind)}
             forbidden = "forbidden" in statuses or any(k == "forbidden" and v.lower() in _YES for k, v in notes)
+            forbidden |= "forbidden" in flags and language_of(language) != main
             entry.keep |= "keep" in statuses
             texts = filter(None, map(_text, _within(group, "term")))
             entry.terms += [Term(language.lower().replace("_", "-"), text, forbidden) for text in texts]

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from cemt.checks import Checker
 from cemt.corpus.records import Hypothesis, Segment
 from experiments.checks.faults import FAULTS
-from experiments.checks.sets import human_translations
+from experiments.checks.sets import human_translations, recent_sets
 
 _PLANTED = 100  # of each fault in each set
 
@@ -26,10 +26,10 @@ def main() -> None:
     parser.add_argument("--no-languages", action="store_true", help="as if the files stated none")
     parser.add_argument("--most", type=int, help="segments of each set for the false alarms (default: all)")
     args = parser.parse_args()
-    sets = human_translations(args.data, args.locales, args.half)
+    sets = recent_sets(args.data, args.half) | human_translations(args.data, args.locales, args.half)
     checker = Checker()
 
-    def flags(segment: Segment) -> set[str]:
+    def flags(segment: Segment, checker: Checker = checker) -> set[str]:
         return {found.flag for found in checker(replace(segment, languages=None) if args.no_languages else segment)}
 
     alarms: dict[str, Counter[str]] = defaultdict(Counter)  # by check and set
@@ -39,7 +39,8 @@ def main() -> None:
     )
     for name, segments in sets.items():
         random.Random(0).shuffle(segments)
-        start, found = time.process_time(), [flags(segment) for segment in segments[: args.most]]
+        start, of_job = time.process_time(), checker.for_job(segments)
+        found = [flags(segment, of_job) for segment in segments[: args.most]]
         micros = 1e6 * (time.process_time() - start) / len(found)
         counts = Counter(flag for each in found for flag in each).most_common()
         for flag, count in counts:

@@ -10,10 +10,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from cemt.corpus.records import Hypothesis, Segment
+from cemt.data import bio_mqm, wmt23, wmt24_esa
+from cemt.data.config import DataConfig
+from experiments.android import strings
 from experiments.data import PAIRS
 
 _PER_LANGUAGE = 400  # software strings in each set, so that no language outweighs the others
+_DEV_APPS = ("contacts", "files")
 
 
 def human_translations(data: Path, locales: Path, half: str) -> dict[str, list[Segment]]:
@@ -21,8 +27,36 @@ def human_translations(data: Path, locales: Path, half: str) -> dict[str, list[S
     sets = {f"post-edits {pair}": _post_edits(data, pair) for pair in PAIRS}
     sets |= {"WMT22 zh-en": _wmt22(data), "TED en-de": _ted(data, "en", "de"), "TED zh-en": _ted(data, "zh", "en")}
     sets |= {"Tatoeba en-zh": _tatoeba(data), "Tatoeba zh-en": map(_reversed, _tatoeba(data))}
-    halves = {name: [s for s in segments if _half(s.key or "") == half] for name, segments in sets.items()}
+    halves = {
+        name: [replace(s, key=None) for s in segments if _half(s.key or "") == half] for name, segments in sets.items()
+    }
     return halves | {"software": list(catalogues(locales, half))}
+
+
+def recent_sets(data: Path, half: str) -> dict[str, list[Segment]]:
+    """The apps' strings, the references of WMT23 and WMT24, and the translations in which raters found no error."""
+    sets = defaultdict(list)
+    for row in strings(data):
+        if (row.pop("app") in _DEV_APPS) == (half == "dev"):
+            source, _ = row.pop("en"), row.pop("key")
+            sets["Android"] += [_plain(source, text, ("en", tag)) for tag, text in row.items() if text]
+    for name, module, folder in (
+        ("WMT23", wmt23, "wmt23"),
+        ("WMT24", wmt24_esa, "wmt24-esa"),
+        ("Bio-MQM", bio_mqm, "bio-mqm"),
+    ):
+        for pair in module.PAIRS:
+            for split, segment in module.splits(DataConfig(root=str(data / folder), pair=pair)):
+                if (split == "test") == (half == "test"):
+                    source, languages = segment.source, segment.languages
+                    faultless = [h.text for h in segment.hypotheses if h.errors == []]
+                    sets[f"{name} faultless"] += [_plain(source, text, languages) for text in faultless[:1]]
+                    sets[f"{name} references"] += [_plain(source, text, languages) for text in segment.references[:1]]
+    return {name: segments for name, segments in sets.items() if segments}
+
+
+def _plain(source: str | None, text: str, languages: tuple[str, str] | None) -> Segment:
+    return Segment(source=source, hypotheses=[Hypothesis(text)], languages=languages)
 
 
 def _half(key: str) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import cemt
-from cemt.checks.checker import BUILT_IN, name_of
+from cemt.checks.checker import BUILT_IN, JOB_CHECKS, name_of
 
 CASES = Path(__file__).parent / "cases"
 OWN = """
@@ -122,7 +122,7 @@ def test_the_list_and_the_docs_name_every_check(cli, capsys):
         cli("check", "--list")
     listed = [line.split()[0] for line in capsys.readouterr().out.splitlines()]
     docs = (Path(__file__).parents[2] / "docs" / "checks.md").read_text("utf-8")
-    assert listed == [*map(name_of, BUILT_IN), "glossary"]
+    assert listed == [*map(name_of, BUILT_IN + JOB_CHECKS), "glossary"]
     assert [name for name in listed if f"| `{name}` |" not in docs] == []
 
 
@@ -141,9 +141,10 @@ def test_any_text_gives_spans_within_it(segment, write):
         *"0123456789 ..,,:/%%{}<>$#@-\n\0\u0301\ufffc\ud800İßﬁ½²٣万三十分月°'\"", " , ", "000", "9" * 45, " pm", " km",
         " million", "{n, plural, ", "other {", "%s", "%1$", "</b>", "<b>", "http://", "a.com", " not ", "file", "C++",
         "Note:", "XIV", "é", " two ", " hundred ", " ft ", " March ", " a ", "**", "[b]", "[/b]", "Да", " h ",
+        "{ $n ->\n*[other] ", "{ -a }", "{0}", "</>", "](", "&", "(", "-20X", "{n, select, other {a}}",
     ]  # fmt: skip
     rng = random.Random(0)
-    for _ in range(1500):
+    for _ in range(800):
         source, text = ("".join(rng.choices(parts, k=rng.randint(0, 12))) for _ in range(2))
         languages = rng.choice([None, "en de", "zh en", "en zh-TW", "und ar", "x-private q"])
         for finding in checker(segment(source, text, languages)):

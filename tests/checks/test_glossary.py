@@ -1,3 +1,4 @@
+import openpyxl
 import pytest
 
 from cemt.checks import Checker
@@ -82,6 +83,8 @@ def test_each_kind_of_term(messages, source, text, expected):
         ("en tr", "book,kitap", "Read the book.", "Kitabı oku.", "Dergiyi oku."),
         ("en fr", "hard disk,disque dur", "Two hard disks.", "Deux disques durs.", "Deux disques."),
         ("en fr", "horse,cheval", "The horses.", "Les chevaux.", "Les juments."),
+        ("en pt", "option,opção", "The options.", "As opções.", "As escolhas."),
+        ("en de", "cancel,abbrechen", "It was cancelled.", "Es wurde abgebrochen.", "Es wurde beendet."),
         ("en es", "save,guardar", "Save it now.", "Guárdelo ahora.", "Sálvelo ahora."),
         ("en ar", "file,ملف", "Open the files.", "افتح الملفات.", "افتح الأبواب."),
         ("en ko", "file,파일", "Open the file.", "파일을 여세요.", "문서를 여세요."),
@@ -102,6 +105,7 @@ def test_other_languages(messages, languages, terms, source, right, wrong):
         ("a.csv", "\ufeffOur terms;;\r\n\r\nSource term;Target term;Forbidden\r\n;;\r\nfile;Datei;Akte\r\n"),
         ("a.csv", "id,en,de,forbidden,note\n1,file,Datei,no,\n2,file,Akte,yes,old\n"),
         ("a.tsv", "English\tGerman\tStatus\nfile\tDatei\tPreferred\nfile\tAkte\tDo not use\n"),
+        ("a.csv", "English (US),German (notes),German (Germany),Forbidden\nfile,Ordner,Datei,Akte\n"),
         ("a.tbx", TBX_2),
         ("a.tbx", TBX_3),
     ],
@@ -160,3 +164,22 @@ def test_the_signature_follows_the_terms(write):
         for each in (rows, rows[::-1], rows[:1])
     )
     assert first == reordered != fewer != Checker().signature
+
+
+def test_a_workbook_with_a_sheet_for_each_locale(tmp_path, flags):
+    book = openpyxl.Workbook()
+    for heading, term in (("Portuguese (Brazil)", "arquivo"), ("Portuguese (pt-PT)", "ficheiro")):
+        sheet = book.create_sheet(term)
+        for row in (["Our terms"], ["English (UK)", heading], ["file", term]):
+            sheet.append(row)
+    book.save(tmp_path / "terms.xlsx")
+    checker = Checker(glossary=tmp_path / "terms.xlsx")
+    found = [flags("Open the file.", "Abra o arquivo.", f"en {tag}", checker=checker) for tag in ("pt-BR", "pt-PT")]
+    assert found == [[], ["glossary"]]
+
+
+def test_a_glossary_has_its_own_encoding(cli, write, tmp_path):
+    (tmp_path / "terms.csv").write_bytes("en,de\ndoor,Tür\n".encode("cp1252"))
+    job = write("job.csv", "source,translation\nOpen the door.,Öffne die Tür.\n")
+    assert "--glossary-encoding" in cli("check", job, "--glossary", tmp_path / "terms.csv").error
+    assert cli("check", job, "--glossary", tmp_path / "terms.csv", "--glossary-encoding", "cp1252").status == 0

@@ -30,6 +30,14 @@ GENDER = "{g, select, female {She left} other {They left}}"
         ("See https://example.org/a?b=1.", "详见https://example.org/a?b=1。"),
         ('<img src="a.png" alt="A dog"/> Look', '<img src="a.png" alt="Ein Hund"/> Schau'),
         ('<a href="/x" title="Home">Go</a> now', "Jetzt <a title=\"Start\" href='/x'>los</a>"),
+        ("Visit example.com today", "Besuche heute beispiel.com"),
+        ("Such as name@example.com", "Etwa vorname@firma.de"),
+        ("{} sent {} files", "{1} Dateien kamen von {0}"),
+        ("%v sent %d files", "%[2]d Dateien kamen von %[1]v"),
+        ("Welcome to { -brand }", 'Willkommen bei { -brand(case: "dative") }'),
+        ("See $t(common.help) now", "Siehe jetzt $t(common.help)"),
+        (GENDER, "{g, select, other {Hän lähti}}"),
+        ("{who} has " + FILES, "{n, plural, one {{who} hat eine Datei} other {{who} hat # Dateien}}"),
         ("Hello :) see you", "Hallo :) bis dann"),
         ("Use a[i] and b[i] here.", "Verwende hier a[i] und b[i]."),
         ("Write to (help@example.org).", "Schreiben Sie an help@example.org!"),
@@ -92,7 +100,14 @@ def test_markup_that_came_through(flags, source, text):
         ("address", "Go to acme.io now.", "Allez sur acme.fr maintenant."),
         ("address", "Write to help@example.org", "Schreibe an hilfe@example.org"),
         ("address", "Write to help@example.org", "Schreibe an uns"),
-        ("address", "Visit example.com today", "Besuche heute beispiel.com"),
+        ("address", "Visit example.com today", "Besuche heute example.org"),
+        ("placeholder", "The file %[1]v is gone", "Die Datei %[2]v ist weg"),
+        ("placeholder", "It costs %.2f now", "Es kostet jetzt %2f"),
+        ("placeholder", "You have { $n } mails", "Sie haben { $n Mails"),
+        ("placeholder", "You have { $n } mails", "{ $m ->\n [one] Eine Mail\n *[other] { $n } Mails\n}"),
+        ("placeholder", GENDER, "{g, select, female {Sie ging} female {Er ging} other {Sie gingen}}"),
+        ("tag", "Click **here** now.", "Klicke jetzt ** hier **."),
+        ("tag", "A <color=red>rare</> sword", "Ein </>seltenes<color=red> Schwert"),
     ],
 )
 def test_broken_markup(flags, flag, source, text):
@@ -123,3 +138,38 @@ def test_a_lost_placeholder_is_marked_in_the_source(segment):
 def test_placeholder_spans():
     text = '<a href="%s">{0}</a> at www.example.org &amp; 5% off'
     assert [text[start:end] for start, end in placeholder_spans(text)] == ['<a href="%s">', "{0}", "</a>"]
+
+
+@pytest.mark.parametrize(
+    "language, cases, is_flagged",
+    [
+        ("de", "=1 {eine} other {# x}", False),
+        ("de", "other {# x}", True),
+        ("fr", "one {# x} other {# x}", False),  # `many` starts at a million
+        ("ru", "one {# ф} few {# ф} many {# ф} other {# ф}", False),
+        ("ru", "one {ф} few {# ф} many {# ф} other {# ф}", True),  # `one` serves 21 too
+        ("ru", "=1 {ф} few {# ф} many {# ф} other {# ф}", True),
+        ("ar", "zero {م} one {م} two {م} few {# م} many {# م} other {# م}", False),
+    ],
+)
+def test_the_plural_forms_that_a_language_needs(flags, language, cases, is_flagged):
+    assert ("placeholder" in flags(FILES, f"{{n, plural, {cases}}}", f"en {language}")) == is_flagged
+
+
+@pytest.mark.parametrize(
+    "formats, source, text, is_flagged",
+    [
+        (["c-format"], "%s and %d", "%2$d und %1$s", False),
+        (["python-format"], "%s and %d", "%2$d und %1$s", True),
+        (["c-format"], "Half price", "Nur 50 %", True),
+        (["no-c-format"], "%s is half price", "%s kostet nur 50 %", False),
+        (["qt-format"], "%1 is half price", "%1 kostet nur 50 %", False),
+        (["go-format"], "Cannot open %q", "Kann %s nicht öffnen", True),
+        (["x-icu"], "Photos of {name}", "Photos d'{name}", True),
+        (None, "Photos of {name}", "Photos d'{name}", False),
+        (["javapropertyresourcebundle"], "The author is {0}", "L'auteur est {0}", True),
+        (["javapropertyresourcebundle"], "The author is {0}", "L''auteur est {0}", False),
+    ],
+)
+def test_the_stated_format_decides(flags, formats, source, text, is_flagged):
+    assert ("placeholder" in flags(source, text, string_formats=formats)) == is_flagged

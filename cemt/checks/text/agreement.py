@@ -46,7 +46,7 @@ def hours(figure: Figure) -> set[Decimal]:
 def scales_in(side: Side) -> set[Decimal]:
     """The values of words such as "million", wherever they stand."""
     words = (word.folded for word in side.words if len(word.folded) > 2 or not word.folded.isascii())
-    return scale_names(side.language).within(words)
+    return scale_names(side.variety).within(words)
 
 
 def converted(a: Figure, b: Figure) -> bool:
@@ -105,4 +105,6 @@ def _short_year(year: Figure, short: Figure, side: Side) -> bool:
     if not (len(year.digits) == 4 and year.digits.isdigit() and short.values == {int(year.digits[2:])}):
         return False
     before = side.prose[max(short.start - 4, 0) : short.start].rstrip()
+    if side.language == "zh" and not short.digits:  # 九二, digit by digit
+        return True
     return year.digits.endswith("0") or before.endswith(tuple("-–—/.'’‘~至")) or side.prose[short.end :][:1] == "年"

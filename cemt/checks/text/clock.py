@@ -3,9 +3,10 @@
 import re
 from functools import lru_cache
 
-from cemt.checks.text.languages import locale_of
+from cemt.checks.text.languages import locale_of, locales_of
 from cemt.checks.text.measures import Names
 from cemt.checks.text.pair import Side
+from cemt.checks.text.words import phrase, stem
 
 _AM_OR_PM = re.compile(r"\s{0,3}(?:(p)|a)\.?\s?m\b", re.IGNORECASE)
 _PERIOD_BEFORE = re.compile(r"(?:(下午|晚上|傍晚|晚|午後|오후|저녁)|上午|早上|凌晨|早晨|午前|오전)\s{0,3}\Z")
@@ -14,6 +15,7 @@ _HOUR_AFTER = re.compile(
     re.IGNORECASE,
 )
 _HOUR_BEFORE = re.compile(r"\b(?:past|kell|kl|klo|klockan|ora|orele|ore|alle|las|às|godz\w*|saat|pukul)\.?\s\Z", re.I)
+_LATE = re.compile(r"(?i)(?<![a-z])p\.?\s?m\b|night|dinner|supper|[晚夜夕]")
 _AFTERNOON = {"morning": False, "afternoon": True, "evening": True}  # by CLDR's day period; a night is both
 
 
@@ -41,3 +43,17 @@ def _periods(language: str | None) -> Names[bool]:
             if period[:-1] in _AFTERNOON:
                 names.add(name, _AFTERNOON[period[:-1]])
     return names
+
+
+def names_time_of_day(side: Side) -> bool:
+    """Whether some word, in any form and place, may say that an hour lies after noon."""
+    locales = locales_of(side.variety)
+    if not locales or _LATE.search(side.prose):
+        return True
+    for widths in (each for locale in locales for each in locale.day_periods.values()):
+        for period, name in (each for names in widths.values() for each in names.items()):
+            word = max(phrase(name) or [""], key=len)
+            is_late = not period.startswith(("am", "morning"))
+            if is_late and (len(word) > 2 or not word.isascii()) and stem(word) in side.folded:
+                return True
+    return False

@@ -17,12 +17,15 @@ _FIGURE = re.compile(
     rf"\d{{1,3}}(?:[{_SPACES}'’]\d{{3}}){{1,6}}(?!\d)(?:[.,]\d{{1,20}})?"
     r"|\d{1,3}(?: , {1,3}\d{2,3}){0,5} , {1,3}\d{3}(?!\d)"  # as a tokeniser leaves it
     r"|[０-９]{1,3}(?:，[０-９]{3}){1,6}(?!\d)(?:．\d{1,20})?"  # after other digits, this comma parts a list
-    r"|\d{1,2}\s?h\s?\d\d(?!\d)|\d{1,40}(?:[.,:/٫٬．：]\d{1,40}){0,9}|(?<![^\s(])\.\d{1,20}|[¼-¾⅐-⅞]"
+    r"|\d{1,2}\s?h\s?\d\d(?!\d)|\d{1,40}(?:[.,:/٫٬．：·]\d{1,40}){0,9}|(?<![^\s(])\.\d{1,20}|[¼-¾⅐-⅞]"
 )
 _DIGITS = re.compile(r"\d+")
-_SIGNS = str.maketrans(f"٫．：’٬，{_SPACES}", "..:" + "'" * (3 + len(_SPACES)))
+_SIGNS = str.maketrans(f"٫·．：’٬，{_SPACES}", "...:" + "'" * (3 + len(_SPACES)))
 _IN_NAME = re.compile(r"(?:[A-Za-z]|[A-Z][A-Za-z]{1,9}(?:-|\s?-\s))\Z")
-_MINUS = re.compile(r"(?:[^\d\s%°]\s|[(:=]|^(?=−))[-−–][$€£¥]?\Z")
+_MINUS = re.compile(r"(?:[^\d\s%°]\s|[(:=]|^(?=−))([-−–])[$€£¥]?\Z")
+_COMPARISON = re.compile(r"(?<![-=<>])(<=|>=|[<>≤≥＜＞≦≧⩽⩾]|&[lg]t;)\s{0,2}[-−$€£¥]?\Z")
+_RELATIONS = {"<": "<", "＜": "<", "&lt;": "<", ">": ">", "＞": ">", "&gt;": ">"}
+_RELATIONS |= dict.fromkeys(("<=", *"≤≦⩽"), "≤") | dict.fromkeys((">=", *"≥≧⩾"), "≥")
 _FEET_AND_INCHES = re.compile(r"""\d\s?['’′]\s?\d\d?\s?(?:["”″]|'')""")
 _RANGE = re.compile(r"\s?(?:[-–~～]|\w{1,5})\s?")
 _CALENDARS = {
@@ -45,6 +48,8 @@ class Figure:
     unit_span: tuple[int, int] = (0, 0)  # of the figure with its unit
     in_name: bool = False  # as in COVID-19, which a translation may well do without
     negative: bool = False
+    relation: str | None = None  # the <, >, ≤ or ≥ before it
+    sign_start: int | None = None  # of that, or of its minus
     is_hour: bool = False
     is_minutes: bool = False
     afternoon: bool | None = None  # where the text says
@@ -52,8 +57,9 @@ class Figure:
 
     @property
     def span(self) -> tuple[int, int]:
-        """To quote it by."""
-        return self.unit_span if self.units else (self.start, self.end)
+        """To quote it by: with its sign and its unit."""
+        start, end = self.unit_span if self.units else (self.start, self.end)
+        return start if self.sign_start is None else min(start, self.sign_start), end
 
     @property
     def is_time(self) -> bool:
@@ -84,6 +90,8 @@ def read_figures(side: Side) -> list[Figure]:
             figures.pop()
         elif last and figure.is_hour and _RANGE.fullmatch(side.prose, last.end, figure.start):  # from 1 to 5 pm
             last.is_hour |= last.digits.isdigit() and len(last.digits) <= 2
+        elif last and figure.scales and not last.scales and _RANGE.fullmatch(side.prose, last.end, figure.start):
+            last.values |= {value * scale for value in last.values for scale in figure.scales}  # 4 to 6 million
         elif last and _FEET_AND_INCHES.match(side.prose, last.start):
             last.units, last.unit_span = frozenset([FOOT]), (last.start, figure.start)
             figure.units = frozenset([INCH])
@@ -101,7 +109,9 @@ def _figure(match: re.Match[str], side: Side) -> Figure:
     if not _DIGITS.search(match[0]):
         return Figure(*match.span(), match[0], {Decimal(str(round(unicodedata.numeric(match[0]), 3)))}, in_name=True)
     digits = match[0] if match[0].isascii() else "".join(str(unicodedata.decimal(c, c)) for c in match[0])
-    figure = Figure(*match.span(), digits := re.sub(" , +", "'", digits).translate(_SIGNS), set(_values(digits, side)))
+    digits = re.sub(" , +", "'", digits).translate(_SIGNS)
+    is_decimal = "٫" in match[0] and re.fullmatch(r"\d+\.\d+", digits)  # this sign never groups, in any country
+    figure = Figure(*match.span(), digits, {Decimal(digits)} if is_decimal else set(_values(digits, side)))
     runs = list(_DIGITS.finditer(side.prose, *match.span()))
     if len(runs) > 1:
         figure.parts = [Figure(*run.span(), str(int(run[0])), {Decimal(int(run[0]))}) for run in runs]
@@ -142,12 +152,17 @@ def _separators(tag: str | None) -> tuple[str, str]:
 def _read_context(figure: Figure, side: Side) -> None:
     before, digits_end = side.prose[max(figure.start - 14, 0) : figure.start], figure.end
     figure.in_name |= bool(_IN_NAME.search(before))
-    figure.negative = bool(_MINUS.search(before))
+    if minus := _MINUS.search(before):
+        figure.negative, figure.sign_start = True, figure.start - len(before) + minus.start(1)
+    written = side.text[figure.start - len(before) : figure.start]  # where &lt; is not blanked
+    if (sign := _COMPARISON.search(written)) and (sign[1][0] == "&" or before[sign.start()] == sign[1][0]):
+        figure.relation, figure.sign_start = _RELATIONS[sign[1]], figure.start - len(before) + sign.start()
     _read_time(figure, side)
     if figure.values:
         _read_measure(figure, side)
         figure.values |= set(_other_readings(figure, before, side.prose[digits_end : digits_end + 2], side.language))
-    figure.negative |= bool(figure.units) and before in ("-", "–")  # before other numbers it may be a dash
+    if figure.units and before in ("-", "–"):  # before other numbers it may be a dash
+        figure.negative, figure.sign_start = True, 0
 
 
 def _read_time(figure: Figure, side: Side) -> None:
@@ -160,10 +175,10 @@ def _read_time(figure: Figure, side: Side) -> None:
 
 
 def _read_measure(figure: Figure, side: Side) -> None:
-    text, language, digits_end = side.prose, side.language, figure.end
+    text, language, digits_end = side.prose, side.variety, figure.end
     figure.scales, figure.end = scale_names(language).after(text, digits_end)
     start = figure.start
-    if language in ("si", "sw") and not figure.scales:  # the scale comes first
+    if side.language in ("si", "sw") and not figure.scales:  # the scale comes first
         figure.scales, start = scale_names(language).before(text, start)
     units, end = unit_names(language).after(text, digits_end)
     if figure.scales and end != figure.end:

@@ -1,77 +1,83 @@
-"""ICU MessageFormat's choices: {count, plural, one {# file} other {# files}}, and `select` likewise."""
+"""ICU MessageFormat, from the tokens of pyicumessageformat's parser."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
-_HEAD = re.compile(r"\{\s{0,9}(\w{1,64})\s{0,9},\s{0,9}(plural|selectordinal|select)\s{0,9},(?:\s{0,9}offset:\s?\d+)?")
-_CASE = re.compile(r"\s*+(?:(=?[\w-]{1,64})\s*+\{|\})")
-_SIGN = re.compile("[{}#]")
-_CATEGORY = re.compile(r"zero|one|two|few|many|other|=\d+")
+from pyicumessageformat import Parser
 
+from cemt.checks.text.marks import PLURAL_FORMS, Choice, Fault, Mark, Markup
 
-class Part(NamedTuple):
-    key: str  # what a translation must have too, or "" if it is free to differ
-    start: int
-    end: int
-    is_syntax: bool = True  # else a case other than `other`, of which each language has its own number
+_QUOTING = re.compile(r"(?<!')(?:'')*+'[{}#]")
+_QUOTED = "In ICU an apostrophe here turns the syntax after it into text; write it as ’ or as two apostrophes."
+_PLURAL_SELECTOR = re.compile("|".join([*PLURAL_FORMS, r"=[0-9]+(?:\.[0-9]+)?"]))
 
 
 @dataclass
-class _Choice:
-    name: str
-    kind: str
-    head: tuple[int, int]
-    counted: str  # the argument that # stands for
-    cases: list[str] = field(default_factory=list)
-    case_start: int = 0
-    braces: int = 0  # open within the present case
+class _Argument:
+    """One whose closing brace is still to come."""
+
+    start: int
+    parts: list[str] = field(default_factory=list)  # its name, type and style
+    cases: dict[str, tuple[int, int]] = field(default_factory=dict)
+    selector: str | None = None  # of the case that is being read
 
 
-def read_choices(text: str) -> list[Part]:
-    """A choice that is malformed, or lacks `other`, has no part with its key, and so counts as missing."""
-    parts: list[Part] = []
-    stack: list[_Choice] = []
-    position = 0
-    while sign := _SIGN.search(text, position):
-        at, position = sign.span()
-        if head := _HEAD.match(text, at):
-            counted = head[1] if head[2] != "select" else stack[-1].counted if stack else ""
-            stack.append(_Choice(head[1], head[2], head.span(), counted))
-            position = _next_case(text, head.end(), stack, parts)
-        elif not stack:
+def read_icu(text: str) -> Markup:
+    """All syntax is marked. # has the key of the number that it shows."""
+    faults = [Fault(_QUOTED, match.end() - 2, match.end()) for match in _QUOTING.finditer(text)]
+    tokens: list[dict[str, str]] = []
+    try:
+        Parser().parse(text, tokens)
+    except SyntaxError as error:
+        at = min(sum(len(token["text"]) for token in tokens), len(text))
+        cause = re.sub(r" at position \d+", "", str(error)).replace('"<EOF>"', "the end")
+        return Markup(faults=[*faults, Fault(f"The message is not valid ICU: {cause}.", at, min(at + 1, len(text)))])
+    parts = list(_parts(text, tokens))
+    return Markup(
+        [part for part in parts if isinstance(part, Mark)],
+        [part for part in parts if isinstance(part, Choice)],
+        faults + [part for part in parts if isinstance(part, Fault)],
+    )
+
+
+def _parts(text: str, tokens: list[dict[str, str]]) -> Iterator[Mark | Choice | Fault]:
+    stack: list[_Argument] = []
+    end, in_text = 0, True
+    for token in tokens:
+        kind, written = token["type"], token["text"]
+        start, end = end, end + len(written)
+        if kind == "text":
             continue
-        elif sign[0] != "}":
-            choice, count = stack[-1], f"{{{stack[-1].counted}}}"
-            choice.braces += sign[0] == "{"
-            if choice.counted and (sign[0] == "#" or text.startswith(count, at)):
-                if sign[0] == "#":
-                    parts.append(Part(count, at, position))
-                if choice.cases[-1] == "other":  # "one" may spell its number out, but "other" has to show it
-                    parts.append(Part(f"{count} in other {{…}}", at, at))
-        elif stack[-1].braces:
-            stack[-1].braces -= 1
-        else:
-            parts.append(Part("", at, position))
-            if stack[-1].cases[-1] != "other":
-                parts.append(Part("", stack[-1].case_start, at, is_syntax=False))
-            position = _next_case(text, position, stack, parts)
-    return parts
+        yield Mark("other", "", start, end, written)
+        if kind == "hash":
+            yield Mark("named", f"{{{stack[-1].parts[0]}}}", start, end, written)
+        elif kind == "number":
+            yield Mark("named", f"offset:{written}", start, end, f"offset:{written}")
+        elif kind in ("name", "type", "style"):
+            stack[-1].parts.append(written)
+        elif kind == "space" and not written.isascii():
+            yield Fault("The message is not valid ICU: its syntax takes only plain spaces.", start, end)
+        elif kind == "selector":
+            pattern = r"\w+" if stack[-1].parts[1] == "select" else _PLURAL_SELECTOR
+            if written in stack[-1].cases or not re.fullmatch(pattern, written):
+                yield Fault(f"The message is not valid ICU: it cannot have the case “{written}” here.", start, end)
+            stack[-1].selector = written
+        elif written == "{" and in_text:
+            stack.append(_Argument(start))
+            in_text = False
+        elif written in "{}" and (selector := stack[-1].selector):
+            stack[-1].cases[selector] = (end, end) if written == "{" else (stack[-1].cases[selector][0], start)
+            in_text = written == "{"
+            stack[-1].selector = selector if in_text else None
+        elif written == "}":
+            yield _closed(stack.pop(), text, end)
+            in_text = True
 
 
-def _next_case(text: str, position: int, stack: list[_Choice], parts: list[Part]) -> int:
-    """Open the innermost choice's next case, or close the choice. Returns where to read on."""
-    choice, case = stack[-1], _CASE.match(text, position)
-    if case is None:
-        stack.pop()
-        return position
-    if case[1]:
-        choice.cases.append(case[1])
-        choice.case_start = case.end()
-        key = f"{{{choice.name}, select, {case[1]} {{…}}}}" if choice.kind == "select" else ""
-        parts.append(Part(key, *case.span()))
-    else:
-        stack.pop()
-        valid = "other" in choice.cases and (choice.kind == "select" or all(map(_CATEGORY.fullmatch, choice.cases)))
-        parts += [Part(f"{{{choice.name}, {choice.kind}, …}}" if valid else "", *choice.head), Part("", *case.span())]
-    return case.end()
+def _closed(argument: _Argument, text: str, end: int) -> Mark | Choice:
+    name, *details = argument.parts
+    if argument.cases:
+        return Choice(f"{{{name}}}", details[0], argument.cases, "other", argument.start)
+    key = name if details == ["number"] else ", ".join(argument.parts)
+    return Mark("named", f"{{{key}}}", argument.start, end, text[argument.start : end])

@@ -1,59 +1,68 @@
-"""Languages: their tags, their conventions (CLDR, by Babel), and which one a text is in (CLD2)."""
+"""Languages: their conventions (CLDR, by Babel), and which one a text is in (py3langid)."""
 
+import math
+import unicodedata
 from functools import lru_cache
 
-import pycld2
 import regex
 from babel import Locale, UnknownLocaleError
-from babel.core import get_global
 
-_CLD2_CODES = {"iw": "he", "jw": "jv", "zh-Hant": "zh", "tl": "fil", "no": "nb"}
-_OURS = {"no": "nb", "sh": "sr", "cmn": "zh"}
-IDENTIFIABLE = {
-    _CLD2_CODES.get(code, code): code for name, code in pycld2.LANGUAGES if name in pycld2.DETECTED_LANGUAGES
-} | {"zh": "zh"}
-del IDENTIFIABLE["ku"]  # known to CLD2 in Arabic script only
-_UNREADABLE = regex.compile(r"[\p{C}\ufffc]+")  # CLD2 refuses control characters
-_KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
-_ENOUGH = 2_000  # characters to tell a language by
+from cemt.corpus.languages import UNKNOWN, language_of, parse_tag
 
-
-@lru_cache(1024)
-def language_of(tag: str) -> str:
-    """The language alone, by its shortest code: "de" for de-AT, DE_de and deu_Latn."""
-    code = regex.split("[-_@.]", tag.strip().lower())[0]
-    return _OURS.get(code) or get_global("language_aliases").get(code, code).partition("_")[0]
+_KANA, _HAN = regex.compile(r"[\p{Hiragana}\p{Katakana}]"), regex.compile(r"\p{Han}")
+_NOT_LETTERS = regex.compile(r"[^\p{L}\p{M}'’]+")
+_LEAST, _ENOUGH = 20, 400  # characters to tell a language by; the first is for Latin script
+_CLEAR = 1.2  # the lead, in `evidence`, from which a text is clearly in one language
+# The languages that systems stray into. Short text is told only among these, as the identifier has many more.
+COMMON = {
+    "ar", "cs", "da", "de", "en", "es", "fa", "fr", "hi", "it", "ja", "ko", "nl", "pl", "pt", "ro", "ru", "sv", "tr",
+    "uk", "zh",
+}  # fmt: skip
 
 
 @lru_cache(1024)
 def locale_of(tag: str) -> Locale | None:
-    """CLDR's conventions for the tag, or else for its language. None if it has neither."""
-    language = language_of(tag)
-    for name in ("_".join([language, *regex.split("[-_]", tag.strip())[1:]]), language):
+    """CLDR's conventions for the tag, or else for its script or language. None if it has none of these."""
+    language, script, region = parse_tag(tag)
+    for parts in ((script, region), (script,), ()) if language != UNKNOWN else ():
         try:
-            return Locale.parse(name)
+            return Locale.parse("_".join(filter(None, (language, *parts))))
         except (UnknownLocaleError, ValueError):
             continue
     return None
 
 
-@lru_cache(1024)
-def script_of(tag: str) -> str | None:
-    """The ISO 15924 code of the script that the tag states, or that its language is usually written in."""
-    likely = get_global("likely_subtags").get(language_of(tag), "")
-    stated = regex.search(r"[-_@]([A-Za-z]{4})(?:in)?(?![A-Za-z])", f"{tag} {likely}")
-    return None if stated is None else "Latn" if stated[1] == "lati" else stated[1].title()
+def locales_of(tag: str | None) -> list[Locale]:
+    """The tag's and its language's: a Belgian says "septante", and reads "soixante-dix" too."""
+    return list(dict.fromkeys(filter(None, map(locale_of, (tag, language_of(tag)))))) if tag else []
 
 
 def english_name(language: str) -> str:
     return Locale("en").languages.get(language, language)
 
 
-def identify(text: str, *, expected: str | None = None, guess: bool = False) -> str | None:
-    """The text's main language, if CLD2 is sure of it. It leans to `expected`; with `guess` it tries short text too."""
-    hint = {"hintLanguage": IDENTIFIABLE[expected]} if expected in IDENTIFIABLE else {}
-    readable = _UNREADABLE.sub(" ", text[:_ENOUGH])
-    reliable, _, ((_, code, percent, _), *_) = pycld2.detect(readable, isPlainText=True, bestEffort=guess, **hint)
-    if code == "ja" and not _KANA.search(readable):  # traditional Chinese is often taken for Japanese
-        return None if expected == "ja" else "zh"
-    return _CLD2_CODES.get(code, code) if reliable and percent >= 70 and code != "un" else None
+@lru_cache(16)
+def evidence(text: str) -> dict[str, float]:
+    """Each language's log-likelihood over the root of the text's length, so that one margin suits every length."""
+    import py3langid  # here, as text that states its language and is short does without it
+
+    letters = _NOT_LETTERS.sub(" ", unicodedata.normalize("NFC", text[:_ENOUGH]))
+    letters = letters.lower() if letters.isupper() else letters
+    scale = math.sqrt(len(letters.encode()) or 1)
+    return {language_of(code): float(score) / scale for code, score in reversed(py3langid.rank(letters))}
+
+
+def has_kana(text: str) -> bool:
+    return bool(_KANA.search(text))
+
+
+def identify(text: str) -> str | None:
+    """The language that the text is clearly in. A rare one has to beat all others, and a common one its like."""
+    if len(text) < _LEAST and max(text, default="") < "\u0370":
+        return None
+    scores = evidence(text)
+    best = max(scores, key=scores.__getitem__)
+    if best in ("ja", "zh") and _HAN.search(text):  # Chinese in traditional characters is often taken for Japanese
+        return "ja" if has_kana(text) else "zh"
+    rivals = (COMMON if best in COMMON else scores.keys()) - {best}
+    return best if scores[best] - max(scores[rival] for rival in rivals) > _CLEAR else None

@@ -10,6 +10,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from babel.localedata import LocaleDataDict, load
 
+from cemt.checks.text.currencies import currency_names
 from cemt.checks.text.languages import locale_of
 from cemt.checks.text.words import TOKEN, fold, stem, word_lists
 
@@ -27,7 +28,7 @@ _POUND, _CHINESE_POUND = Unit("mass", 0.45359237), Unit("mass", 0.5)
 _GAP = re.compile(r"([\s-]{0,3})(?:(?:de|of|d['’]|多|余|餘|个|個)\s{0,3})?")
 _KOREAN_PARTICLE = re.compile("(?:입니다|이다|[을를이가은는에의]|으?로|부터|까지)$")
 _REACH = 40  # characters
-_WORDS_IN_LOWER_CASE = ("a", "ah", "ma")  # and units only with a capital
+_SEVERAL = ("en", "de", "fr", "es", "it", "pt", "nl", "ru", "pl")
 
 
 class Names(Generic[T]):
@@ -36,11 +37,16 @@ class Names(Generic[T]):
     def __init__(self) -> None:
         self._whole: dict[str, set[T]] = defaultdict(set)
         self._stems: dict[str, set[T]] = defaultdict(set)
+        self._cased: dict[str, set[T]] = defaultdict(set)
         self._beginnings: set[str] = set()
 
-    def add(self, name: str, meaning: T) -> None:
-        if name := _normal(name).rstrip("."):
-            self._beginnings.update(name[:end] for end in range(1, len(name)))
+    def add(self, name: str, meaning: T, is_cased: bool = False) -> None:
+        """A name that `is_cased` is a word in lower case, as the ampere's A and the lek's ALL are."""
+        if is_cased:
+            self._cased[name].add(meaning)
+        elif name := _normal(name).rstrip("."):
+            if name not in self._whole:
+                self._beginnings.update(name[:end] for end in range(1, len(name)))
             self._whole[name].add(meaning)
             if len(name) > 4 or (len(name) > 2 and name[0] > "ԯ"):
                 self._stems[stem(name) if len(name) > 5 else name].add(meaning)
@@ -56,8 +62,7 @@ class Names(Generic[T]):
             longest = None
             for token in TOKEN.finditer(text, start, start + _REACH):
                 name = _normal(text[start : token.end()])
-                is_word = name in _WORDS_IN_LOWER_CASE and "A" not in token[0]
-                if not is_word and (meanings := self._meanings(name)):
+                if meanings := self._cased.get(text[start : token.end()]) or self._meanings(name):
                     longest = frozenset(meanings), token.end()
                 if name not in self._beginnings:
                     break
@@ -68,7 +73,8 @@ class Names(Generic[T]):
     def before(self, text: str, at: int) -> tuple[frozenset[T], int]:
         """The meanings of the name that precedes text[at:], and where it starts."""
         for token in list(TOKEN.finditer(text, max(at - 12, 0), at))[-2:]:
-            if meanings := self._whole.get(_normal(text[token.start() : at])):
+            name = text[token.start() : at]
+            if meanings := self._cased.get(name.strip()) or self._whole.get(_normal(name)):
                 return frozenset(meanings), token.start()
         return frozenset(), at
 
@@ -88,39 +94,36 @@ def _normal(name: str) -> str:
     return " ".join(fold(name).replace("-", " ").split())
 
 
-def _forms(language: str | None, unit: str) -> set[str]:
+def _forms(tag: str | None, unit: str) -> set[str]:
     """CLDR's long and short names for the unit, in each grammatical number."""
-    lengths = _unit_patterns(language).get(unit, {})
+    lengths = _unit_patterns(tag).get(unit, {})
     patterns = (each for length in ("long", "short") if length in lengths for each in lengths[length].values())
     return {pattern.replace("{0}", "").strip() for pattern in patterns if "{0}" in pattern}
 
 
 @lru_cache(1)
-def _unit_patterns(language: str | None) -> LocaleDataDict:
-    data = load(str(locale_of(language or "en") or "en"))
+def _unit_patterns(tag: str | None) -> LocaleDataDict:
+    data = load(str(locale_of(tag or "en") or "en"))
     return LocaleDataDict(data)["unit_patterns"]  # type: ignore[arg-type]
 
 
 @lru_cache(256)
-def unit_names(language: str | None) -> Names[Unit]:
+def unit_names(tag: str | None) -> Names[Unit]:
     names: Names[Unit] = Names()
     for dimension, units in word_lists("measures")["units"].items():
         for name, (factor, symbols) in units.items():
             unit = Unit(dimension, factor, -32 * 5 / 9 if name == "fahrenheit" else 0)
-            forms = _forms(language, f"{dimension}-{name}")
+            forms = _forms(tag, f"{dimension}-{name}")
             if dimension == "temperature":  # plain degrees may be either
-                forms |= _forms(language, "angle-degree")
+                forms |= _forms(tag, "angle-degree")
             forms |= {form.replace("meter", "metre") for form in forms}
             for form in (forms - {"in"}) | set(symbols.split()):
-                names.add(form, unit)
-    for currency, words in word_lists("measures")["currencies"].items():
-        for word in words.split():
-            names.add(word, Unit(currency))
-            if currency == "pound" and word not in ("£", "gbp", "英镑"):
-                names.add(word, _POUND)
-    for currency, words in word_lists("measures")["hundredths"].items():
-        for word in words.split():
-            names.add(word, Unit(currency, 0.01))
+                names.add(form, unit, is_cased=form in ("A", "Ah", "mA"))
+    for name, codes, size in currency_names(tag):
+        for code in codes:
+            names.add(name, Unit(code, size), is_cased=name == code)
+        if "GBP" in codes and len(codes) > 1 and name.isalpha():
+            names.add(name, _POUND)
     names.add("斤", _CHINESE_POUND)
     return names
 
@@ -129,22 +132,20 @@ def unit_names(language: str | None) -> Names[Unit]:
 def currency_signs() -> Names[Unit]:
     """Those that may stand before the amount."""
     names: Names[Unit] = Names()
-    for currency, words in word_lists("measures")["currencies"].items():
-        for word in words.split():
-            if not word.isalpha() or word in ("usd", "eur", "gbp", "jpy", "cny", "rmb", "inr", "chf"):
-                names.add(word, Unit(currency))
+    for name, codes, size in currency_names("en"):
+        if size == 1 and (name in codes or name.isupper() or any(unicodedata.category(sign) == "Sc" for sign in name)):
+            for code in codes:
+                names.add(name, Unit(code), is_cased=name.isalpha())
     return names
 
 
 @lru_cache(256)
-def scale_names(language: str | None) -> Names[Decimal]:
+def scale_names(tag: str | None) -> Names[Decimal]:
     """For an unknown language, those of several: "billion" then has two meanings."""
     names: Names[Decimal] = Names()
     scales = word_lists("measures")["scales"]
     known = {fold(word) for words in scales.values() for word in words.split() if not word.isascii()}
-    for locale in filter(
-        None, map(locale_of, [language] if language else ["en", "de", "fr", "es", "it", "pt", "nl", "ru", "pl"])
-    ):
+    for locale in filter(None, map(locale_of, [tag] if tag else _SEVERAL)):
         for by_plural in locale.compact_decimal_formats.values():
             for patterns in by_plural.values():
                 for magnitude, pattern in patterns.items():

@@ -15,7 +15,7 @@ def are_opposites(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
         return (
             bool((ours | theirs) & lists["negations"]) and (ours | theirs) <= lists["negations"] | lists["auxiliaries"]
         )
-    return any(_opposed(a, b) or _opposed(b, a) for a in ours for b in theirs)
+    return max(len(ours), len(theirs)) <= 2 and any(_opposed(a, b) or _opposed(b, a) for a in ours for b in theirs)
 
 
 def _opposed(positive: str, negative: str) -> bool:

@@ -4,25 +4,35 @@ from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
 from cemt.checks.text import words
-from cemt.checks.text.languages import identify, language_of
-from cemt.checks.text.markup import Dialect, dialect_of, masked, read_marks
+from cemt.checks.text.languages import identify
+from cemt.checks.text.marks import masked, spans_of, unselected
+from cemt.checks.text.markup import Dialect, dialect_of, read_markup
 from cemt.corpus.findings import Finding
+from cemt.corpus.languages import UNKNOWN, language_of
 from cemt.corpus.records import Segment
 
 
 class Side:
-    """One of the two texts. `prose` is `text` with its marks blanked, so an offset in one holds in the other."""
+    """One of the two texts. `prose` is `text` with its marks blanked, so an offset in one holds in the other.
+
+    Of a choice between plural forms, the prose has only the default: each language has its own number of forms.
+    """
 
     def __init__(self, name: Literal["source", "translation"], text: str, tag: str | None, dialect: Dialect) -> None:
         self.name, self.text, self.dialect = name, text, dialect
-        self.tag = tag if tag and language_of(tag) not in ("und", "mul", "zxx") else None
-        self.marks = read_marks(text, dialect)
-        self.prose = masked(text, self.marks) if self.marks else text
+        self.tag = tag if tag and language_of(tag) != UNKNOWN else None
+        self.marks, self.choices, self.faults = read_markup(text, dialect)
+        self.prose = masked(text, spans_of(self.marks) + unselected(self.choices, {})) if self.marks else text
 
     @cached_property
     def language(self) -> str | None:
         """The stated language, or else the one that the text is clearly in."""
         return language_of(self.tag) if self.tag else identify(self.prose)
+
+    @property
+    def variety(self) -> str | None:
+        """The language with its region and script, as far as they are stated."""
+        return self.tag or self.language
 
     @cached_property
     def words(self) -> list[words.Word]:
@@ -51,7 +61,9 @@ class Pair(NamedTuple):
 
 def sides(segment: Segment) -> Pair:
     """A source that is not given reads as empty."""
-    return _read(segment.source or "", segment.hypotheses[0].text, *(segment.languages or (None, None)))
+    plural = segment.plural.source if segment.plural else None
+    tags, formats = tuple(segment.languages or (None, None)), tuple(segment.string_formats or ())
+    return _read(segment.source or "", segment.hypotheses[0].text, tags, formats, plural)
 
 
 def comparable(segment: Segment) -> Pair | None:
@@ -60,6 +72,6 @@ def comparable(segment: Segment) -> Pair | None:
 
 
 @lru_cache(8)
-def _read(source: str, translation: str, source_tag: str | None, target_tag: str | None) -> Pair:
-    dialect = dialect_of(source, translation)
-    return Pair(Side("source", source, source_tag, dialect), Side("translation", translation, target_tag, dialect))
+def _read(source: str, text: str, tags: tuple[str | None, ...], formats: tuple[str, ...], plural: str | None) -> Pair:
+    dialect = dialect_of(plural or source, text, formats)
+    return Pair(Side("source", source, tags[0], dialect), Side("translation", text, tags[1], dialect))

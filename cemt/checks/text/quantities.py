@@ -54,13 +54,13 @@ def _with_the_one_named(figures: list[Figure], side: Side) -> Iterator[Figure]:
 
 
 def _measured(side: Side, value: Decimal, start: int, end: int) -> Figure:
-    scales, scale_end = scale_names(side.language).after(side.prose, end)
-    is_unit = unit_names(side.language).after(side.prose, end)[1] == scale_end  # Swedish "mil"
+    scales, scale_end = scale_names(side.variety).after(side.prose, end)
+    is_unit = unit_names(side.variety).after(side.prose, end)[1] == scale_end  # Swedish "mil"
     if scale_end - end > 3 and not is_unit:  # a letter is a scale only after digits
         end = scale_end
     else:
         scales = frozenset()
-    units, unit_end = unit_names(side.language).after(side.prose, end)
+    units, unit_end = unit_names(side.variety).after(side.prose, end)
     figure = Figure(start, end, "", {value}, scales=scales, units=units, unit_span=(start, unit_end))
     if value <= 24:
         figure.is_hour, figure.afternoon = read_clock(side, start, end)

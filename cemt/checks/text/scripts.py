@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import regex
 
-from cemt.checks.text.languages import language_of, script_of
+from cemt.corpus.languages import language_of, parse_tag
 
 _UNICODE_NAMES = {"Hans": ["Hani"], "Hant": ["Hani"], "Jpan": ["Hani", "Hira", "Kana"], "Kore": ["Hang", "Hani"]}
 _SEVERAL = {
@@ -16,14 +16,13 @@ _ANYWHERE = r"\p{Latin}\p{Greek}\p{Common}\p{Inherited}"  # names and symbols
 _NEIGHBOURS = {"ru": regex.compile(r"\b\p{Ll}{0,30}[іїєґ]\p{Ll}*"), "uk": regex.compile(r"\b\p{Ll}{0,30}[ыэъё]\p{Ll}*")}
 _SET_OFF = re.compile(r"""[(（\["“„«「《'‘][^()（）"“”«»]{1,200}[)）\]"”“»」》'’]""")
 _HAN = re.compile("[\u4e00-\u9fff]")
-_TRADITIONAL = re.compile(r"[-_](?:Hant|TW|HK|MO)\b", re.IGNORECASE)
-_SIMPLIFIED = re.compile(r"[-_](?:Hans|CN|SG)\b", re.IGNORECASE)
 
 
 @lru_cache(256)
 def letters_of(tag: str) -> regex.Pattern[str] | None:
-    """Matches one letter of the language's script. None if it has several, or an unknown one."""
-    script = None if language_of(tag) in _SEVERAL else script_of(tag)
+    """Matches one letter of the language's script. None for an unknown script, or one of several unstated."""
+    parsed = parse_tag(tag)
+    script = parsed.script if parsed.language in _SEVERAL else parsed.likely_script
     try:
         names = "".join(rf"\p{{Script={name}}}" for name in _UNICODE_NAMES.get(script, [script])) if script else ""
         return regex.compile(f"[{names}]") if names else None
@@ -59,11 +58,12 @@ def _outside(letters: str) -> regex.Pattern[str]:
 
 def other_chinese(text: str, tag: str) -> str | None:
     """Names the kind of characters, if the tag states one and the text is in the other. Big5 and GB 2312 tell."""
-    if language_of(tag) != "zh":
+    parsed = parse_tag(tag)
+    if parsed.language != "zh" or not (parsed.script or parsed.region):
         return None
     characters = set(_HAN.findall(text))
     in_big5, in_gb = ({c for c in characters if c.encode(code, "ignore")} for code in ("big5", "gb2312"))
     traditional, simplified = len(in_big5 - in_gb), len(in_gb - in_big5)
-    if _SIMPLIFIED.search(tag):
+    if parsed.likely_script == "Hans":
         return "traditional" if traditional >= 2 + 2 * simplified else None
-    return "simplified" if _TRADITIONAL.search(tag) and simplified >= 2 + 2 * traditional else None
+    return "simplified" if simplified >= 2 + 2 * traditional else None

@@ -1,7 +1,7 @@
 """Finding a term in a text, in whatever form it is inflected.
 
 Where finding a term raises a flag, it has to be there with at most an ending. Where finding it clears the translation,
-its stem will do, also inside a compound, and so will any form that a dictionary lists for it.
+its stem will do, also inside a compound.
 """
 
 import re
@@ -9,7 +9,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Generic, TypeVar
 
-from cemt.checks.text.lemmas import has_lemma
 from cemt.checks.text.pair import Side
 from cemt.checks.text.words import UNSPACED, phrase, stem
 
@@ -28,6 +27,7 @@ _FEW_FORMS = {  # languages where a stem with just any ending is another word: K
     "en": re.compile("(?:ed|ing|ies|ied) "),
     **dict.fromkeys(("fr", "es", "pt", "it"), re.compile("h?[aeio]?[sx]? ")),
 }
+_CHANGING_PLURALS = {"es": ("z$", "ces"), "fr": ("ai?l$", "aux"), "pt": ("ao$|[ei]?l$|m$", "(?:[aoe]?[ei]|n)s")}
 _INFINITIVE = re.compile("(?:e?n|[aei]re?|[аеия]т[ьи](?:ся)?|(?:[oy]wa|ova|ува)(?:[tc]|ти)|m[ae]k)$")
 _SEPARABLE = re.compile("(herunter|hoch|zuruck|sicher|a[bn]|au[fs]|ein|aan|op|uit|weer)(.{3,})")
 
@@ -89,12 +89,15 @@ def _has_word(side: Side, term: str) -> bool:
         found = f" {term}" in side.folded or f"{term} " in side.folded
     else:
         found = term in side.folded or _has_stem(side, term) or _has_verb(side, term)
-    if found or has_lemma(side, term):
+    if found:
         return True
     return side.language not in _FEW_FORMS and any(_same_consonants(word.folded, term) for word in side.words)
 
 
 def _has_stem(side: Side, term: str) -> bool:
+    singular, plural = _CHANGING_PLURALS.get(side.language or "", ("(?!)", ""))
+    if (last := re.search(singular, term)) and re.search(re.escape(term[: last.start()]) + plural, side.folded):
+        return True
     if ending := _FEW_FORMS.get(side.language or ""):
         root = re.sub("(?<![aeiou])[aeioy]$", "", term)
         compound = side.language == "de" and term.endswith("e") and len(root) > 4  # Schule and Schulhof
@@ -122,5 +125,5 @@ def _has_verb(side: Side, term: str) -> bool:
     if base == term or len(base) < 3 or side.language == "en":
         return False
     if side.language in ("de", "nl", None) and (verb := _SEPARABLE.fullmatch(base)) and verb[1] in side.folded:
-        return verb[2] in side.folded or has_lemma(side, term.removeprefix(verb[1]))
+        return verb[2] in side.folded or any(_same_consonants(w.folded.split("ge", 1)[-1], verb[2]) for w in side.words)
     return base in side.folded

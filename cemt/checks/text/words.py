@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 
 import regex
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
-UNSPACED = regex.compile(f"[{_UNSPACED}]")
+from cemt.corpus import tokens
+
+UNSPACED = regex.compile(tokens.UNSPACED)
 _WORD = regex.compile(
-    rf"[[\p{{L}}\p{{M}}\p{{N}}\u200c\u200d\xad]--[{_UNSPACED}]]+|\d+|[[{_UNSPACED}]&&\p{{L}}]\p{{M}}*", regex.V1
+    rf"[[\p{{L}}\p{{M}}\p{{N}}\u200c\u200d\xad]--{tokens.UNSPACED}]+|\d+|[{tokens.UNSPACED}&&\p{{L}}]\p{{M}}*", regex.V1
 )
 TOKEN = regex.compile(rf"{_WORD.pattern}|\S", regex.V1)  # a word or a sign
 _ASCII_WORD = re.compile("[A-Za-z0-9]+")

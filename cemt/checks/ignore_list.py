@@ -1,0 +1,59 @@
+"""A team's list of the findings that it has seen and does not want again."""
+
+import unicodedata
+
+from cemt.checks.signature import digest
+from cemt.corpus.findings import Finding
+from cemt.corpus.records import Segment
+from cemt.errors import InputError
+from cemt.files import StrPath
+from cemt.formats.documents.headers import find_tables
+
+_FIELDS = ("source", "translation", "text")  # `text` is what a finding marks
+_HEADINGS = {"flags": "flag", "target": "translation"}
+
+
+class IgnoreList:
+    """A table with the column `flag`, and any of `source`, `translation` and `text`. A blank cell matches anything.
+
+    The table that `cemt check -o` writes is one, so a team can keep the rows that are false alarms.
+    """
+
+    def __init__(self, path: StrPath) -> None:
+        self._rules: set[tuple[str, ...]] = set()
+        for table in find_tables(path, _is_header, "`flag`, and `source`, `translation` or `text`"):
+            for number, cells in table.rows():
+                row = dict(zip(map(_role, table.header), map(_plain, cells), strict=False))
+                texts, flags = [row.get(field, "") for field in _FIELDS], row.get("flag", "").replace(",", " ").split()
+                if flags and not any(texts):
+                    raise InputError(f"{table.origin(number)}: name a text; to switch a check off, use --skip-checks")
+                self._rules.update((flag.lower().replace("-", "_"), *texts) for flag in flags)
+        self._shapes = {tuple(map(bool, rule)) for rule in self._rules}
+
+    @property
+    def digest(self) -> str:
+        return digest(repr(sorted(self._rules)))
+
+    def has(self, segment: Segment, finding: Finding) -> bool:
+        source, translation = segment.source or "", segment.hypotheses[0].text
+        marked = (source if finding.side == "source" else translation)[finding.start : finding.end]
+        fields = finding.flag, *map(_plain, (source, translation, marked))
+        return any(
+            tuple(field if is_given else "" for field, is_given in zip(fields, shape, strict=True)) in self._rules
+            for shape in self._shapes
+        )
+
+
+def _is_header(cells: list[str]) -> bool:
+    roles = set(map(_role, cells))
+    return "flag" in roles and not roles.isdisjoint(_FIELDS)
+
+
+def _role(heading: str) -> str:
+    name = heading.strip().lower()
+    return _HEADINGS.get(name, name)
+
+
+def _plain(text: str) -> str:
+    """As a spreadsheet may have changed its spacing, and marks a cell that starts like a formula with an apostrophe."""
+    return " ".join(unicodedata.normalize("NFC", text).split()).removeprefix("'")
