@@ -45,7 +45,9 @@ def simulate(world: World, n: int, trials: int) -> Result:
     cuts = []
     for _ in range(trials):
         value = rng.integers(world.values, size=n)
-        if (threshold := find_cut(value, rng.random(n) < truth[value], world.target).threshold) is not None:
+        if (
+            threshold := find_cut(value, rng.random(n) < truth[value], world.target, advise=False).threshold
+        ) is not None:
             cuts.append(int(threshold))
     best = coverage[precision >= world.target].max(initial=0)
     return Result(

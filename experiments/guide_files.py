@@ -1,10 +1,12 @@
-"""The files of docs/guide.md: a small model-written job, and the bundled sample as a localisation team would have it.
+"""The files of docs/guide.md: small model-written jobs, and the bundled sample as a localisation team would have it.
 
 Run: python -m experiments.guide_files FOLDER
 """
 
+import csv
 import sys
 from collections.abc import Iterable
+from itertools import product
 from pathlib import Path
 from xml.sax.saxutils import escape
 
@@ -14,7 +16,7 @@ from cemt.formats.documents.spreadsheet import write_table
 
 _XLIFF = """<?xml version="1.0" encoding="UTF-8"?>
 <xliff version="1.2" xmlns="urn:oasis:names:tc:xliff:document:1.2">
-  <file original="{}" source-language="en" target-language="de" datatype="plaintext">
+  <file original="{}" source-language="en" target-language="{}" datatype="plaintext">
     <body>{}
     </body>
   </file>
@@ -49,20 +51,30 @@ JOB = {
 }
 
 
-def write_xliff(path: Path, original: str, pairs: Iterable[tuple[str, str]]) -> None:
+def write_xliff(path: Path, original: str, pairs: Iterable[tuple[str, str]], language: str = "de") -> None:
     """Each pair is a source and its target, as XML."""
     units = "".join(_UNIT.format(number, *pair) for number, pair in enumerate(pairs, 1))
-    path.write_text(_XLIFF.format(original, units), encoding="utf-8")
+    path.write_text(_XLIFF.format(original, language, units), encoding="utf-8")
+
+
+def releases() -> list[dict[str, str]]:
+    """The rows of guide_releases.tsv: two jobs in two languages, with what a reviewer should say of each segment."""
+    with Path(__file__).with_name("guide_releases.tsv").open(encoding="utf-8") as file:
+        return list(csv.DictReader(file, delimiter="\t"))
 
 
 def main(folder: Path) -> None:
+    for release, language in product(("march", "april"), ("de", "fr")):
+        (folder / release).mkdir(parents=True, exist_ok=True)
+        pairs = [(row["en"], row[language]) for row in releases() if row["release"] == release]
+        write_xliff(folder / release / f"{language}.xlf", release, pairs, language)
     (folder / "job").mkdir(parents=True, exist_ok=True)
     for name, pairs in JOB.items():
         write_xliff(folder / "job" / f"{name}.xlf", name, pairs)
     train, dev, test = (list(cemt.read(SAMPLE / f"{split}.jsonl.gz")) for split in ("train", "dev", "test"))
-    rows = [(s.source, s.hypotheses[0].text, s.references[0]) for s in train + dev]
+    rows = [(s.source, s.hypotheses[0].text, s.references[0], "en-de") for s in train + dev]
     with (folder / "edits.csv").open("wb") as file:
-        write_table([("source", "translation", "post-edit"), *rows], file)
+        write_table([("source", "translation", "post-edit", "languages"), *rows], file)
     write_xliff(folder / "next.xlf", "next", [(escape(s.source or ""), escape(s.hypotheses[0].text)) for s in test])
     write_xliff(folder / "next-edited.xlf", "next", [(escape(s.source or ""), escape(s.references[0])) for s in test])
 

@@ -43,8 +43,13 @@ def check_target(precision: float, level: float) -> None:
         raise InputError(f"precision must lie between 0 and 1, and level between 0.5 and 1: got {precision}, {level}")
 
 
-def find_cut(confidence: np.ndarray, correct: np.ndarray, precision: float, level: float = 0.95) -> Evidence:
-    """The cut that accepts the most at `precision` or better. Rows must be independent: one hypothesis a source."""
+def find_cut(
+    confidence: np.ndarray, correct: np.ndarray, precision: float, level: float = 0.95, advise: bool = True
+) -> Evidence:
+    """The cut that accepts the most at `precision` or better. Rows must be independent: one hypothesis a source.
+
+    Where there is none it can `advise` how much data would help, which takes far longer than the search.
+    """
     confidence, correct = np.asarray(confidence, dtype=np.float64), np.asarray(correct, dtype=bool)
     check_target(precision, level)
     if confidence.shape != correct.shape or not len(correct):
@@ -53,11 +58,12 @@ def find_cut(confidence: np.ndarray, correct: np.ndarray, precision: float, leve
         raise InputError("a confidence is not a finite number")
     ranking, n = Ranking.of(correct, confidence), len(correct)
     hits, misses = ranking.a[1:], ranking.c[1:]
-    found = _search(hits + misses, _p_value(hits, misses, precision), precision, 1 - level)
-    if found is None:
-        needed, advice = _shortfall(hits, misses, precision, 1 - level)
+    p = _p_value(hits, misses, precision)
+    if (found := _search(hits + misses, p, precision, 1 - level)) is None:
+        needed, advice = _shortfall(hits, misses, precision, 1 - level) if advise else (None, None)
         return Evidence(None, precision, level, n, needed=needed, advice=advice)
-    index, budget = found
+    passed, budget = found
+    index = next(each for each in passed if hits[each] == hits[passed[-1]])  # lower cuts would add only mistakes
     a, c = int(hits[index]), int(misses[index])
     bound = float(betaincinv(a, c + 1, budget))
     return Evidence(float(ranking.scores[index]), precision, level, n, a + c, (a + c) / n, a / (a + c), bound)
@@ -70,7 +76,7 @@ def allowed_mistakes(n: int, precision: float, level: float = 0.95) -> int | Non
         sizes = np.arange(1, n + 1)
         misses = sizes * mistakes // n
         found = _search(sizes, _p_value(sizes - misses, misses, precision), precision, 1 - level)
-        return found is None or found[0] < n - 1
+        return found is None or found[0].stop < n
 
     return None if falls_short(0) else bisect_left(range(n + 1), True, key=falls_short) - 1
 
@@ -80,8 +86,8 @@ def _p_value(hits: np.ndarray | int, misses: np.ndarray | int, target: float) ->
     return np.where(hits > 0, betainc(hits, misses + 1, target), 1.0)
 
 
-def _search(sizes: np.ndarray, p: np.ndarray, target: float, budget: float) -> tuple[int, float] | None:
-    """The last of the cuts, which accept ever larger `sizes`, that passes; and the budget it was tested with."""
+def _search(sizes: np.ndarray, p: np.ndarray, target: float, budget: float) -> tuple[range, float] | None:
+    """Of cuts that accept ever larger `sizes`, the last run that passes; and the budget that it was tested with."""
     starts, shares = _starts(int(sizes[-1]), target, budget)
     granted = np.bincount(np.searchsorted(sizes, starts), shares, len(sizes))
     firsts = np.flatnonzero(granted)
@@ -90,7 +96,7 @@ def _search(sizes: np.ndarray, p: np.ndarray, target: float, budget: float) -> t
         carried += float(granted[first])
         passed = int(np.logical_and.accumulate(p[first:end] <= carried).sum())
         if passed:
-            found = (int(first) + passed - 1, carried)
+            found = (range(first, first + passed), carried)
         if first + passed < end:
             carried = 0.0
     return found

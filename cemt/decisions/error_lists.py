@@ -98,5 +98,5 @@ def _spaced(value: object) -> str:
 def _with(segment: Segment, errors: int) -> Segment:
     """With the count as its only label."""
     marked = unlabelled(segment)
-    marked.hypotheses[0].quality, marked.origin = {MAJOR_ERRORS: errors}, segment.origin
+    marked.hypotheses[0].quality = {MAJOR_ERRORS: errors}
     return marked

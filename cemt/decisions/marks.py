@@ -19,6 +19,7 @@ from cemt.estimator.oversized import measurable
 from cemt.estimator.pairs import pair_of
 from cemt.formats.documents.columns import usual_role
 from cemt.formats.marks import parse_severity
+from cemt.judge.scores import changed
 from cemt.labels.sentence import SentenceLabels
 from cemt.resources.measure_counts import MeasureCounts
 
@@ -98,7 +99,9 @@ def is_kept(labels: SentenceLabels) -> bool:
 
 def unlabelled(segment: Segment) -> Segment:
     hypotheses = [replace(h, quality=None, errors=None, tags=None, source_tags=None) for h in segment.hypotheses]
-    return replace(segment, references=[], reference_words=None, hypotheses=hypotheses)
+    copy = changed(segment, references=[], reference_words=None, hypotheses=hypotheses)
+    copy.row = None  # whose cells may be labels too
+    return copy
 
 
 def _each_drawn_once(rows: Sequence[Segment]) -> list[Segment]:
@@ -163,6 +166,4 @@ def _cell(row: Segment, role: str) -> str | None:
 def _with_mark(row: Segment, mark: bool | None) -> Segment:
     first, *others = row.hypotheses
     quality = first.quality if mark is None else (first.quality or {}) | {"kept": float(mark)}
-    marked = replace(row, hypotheses=[replace(first, quality=quality), *others])
-    marked.origin = row.origin
-    return marked
+    return changed(row, hypotheses=[replace(first, quality=quality), *others])

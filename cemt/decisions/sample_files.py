@@ -14,9 +14,7 @@ from cemt.formats.languages import parse_pair
 from cemt.formats.replacing import refuse_replacing
 from cemt.formats.writing import write_records, write_rows
 
-_RECORD = (
-    "record"  # the column with all that the model, the checks and a judge read, such as tags and log-probabilities
-)
+RECORD = "record"  # the column with all that the model, the checks and a judge read, such as tags and log-probabilities
 _CELL_LIMIT = 32_767  # characters, in Excel
 
 
@@ -32,7 +30,7 @@ def write_sample(segments: Sequence[Segment], path: StrPath, overwrite: bool) ->
         write_records(segments, path)
         return
     cells = [_cells(segment) for segment in segments]
-    if any(len(str(row[_RECORD])) > _CELL_LIMIT for row in cells):
+    if any(len(str(row[RECORD])) > _CELL_LIMIT for row in cells):
         raise InputError(f"{path}: these records are too long for a table's cells; write .html or .jsonl")
     header = [heading for heading in cells[0] if heading == "kept" or any(row[heading] is not None for row in cells)]
     write_rows([header, *([row[heading] for heading in header] for row in cells)], path, overwrite)
@@ -48,7 +46,7 @@ def _cells(segment: Segment) -> dict[str, object]:
         "file": segment.file,
         "key": segment.key,
         HEADING: segment.meta[HEADING],
-        _RECORD: msgspec.json.encode(segment).decode(),
+        RECORD: msgspec.json.encode(segment).decode(),
     }
 
 
@@ -59,15 +57,15 @@ def _written(languages: tuple[str, str]) -> str:
 
 def restored(row: Segment) -> Segment:
     """For a row of a sample's table, the record that was drawn, with the row's labels. Any other segment as it is."""
-    if not (Draw.of(row) and row.row and (cell := row.meta.get(_RECORD))):
+    if not (Draw.of(row) and row.row and (cell := row.meta.get(RECORD))):
         return row
     try:
         segment = msgspec.json.decode(cell, type=Segment)
     except msgspec.DecodeError as error:
-        raise fault(row, f"the column {_RECORD} is damaged ({error})") from None
+        raise fault(row, f"the column {RECORD} is damaged ({error})") from None
     segment.origin, segment.row = row.origin, row.row
     if Draw.of(validate(segment)) != Draw.of(row):
-        raise fault(row, f"the columns {HEADING} and {_RECORD} belong to different rows; sort whole rows only")
+        raise fault(row, f"the columns {HEADING} and {RECORD} belong to different rows; sort whole rows only")
     segment.references, segment.languages = row.references, segment.languages or row.languages
     segment.hypotheses[0] = replace(segment.hypotheses[0], quality=row.hypotheses[0].quality)
     return segment

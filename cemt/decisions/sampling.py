@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
-from msgspec.structs import replace
 
 from cemt.checks import Checker
 from cemt.corpus.records import Segment, checked, source_key
@@ -19,7 +18,7 @@ from cemt.decisions.bound import allowed_mistakes
 from cemt.decisions.chain import Assessment, Chain
 from cemt.decisions.draws import Draw
 from cemt.decisions.marks import unlabelled
-from cemt.decisions.sample_files import write_sample
+from cemt.decisions.sample_files import RECORD, write_sample
 from cemt.decisions.verdict_tables import ADDED
 from cemt.errors import InputError
 from cemt.estimator.estimator import Estimator
@@ -27,6 +26,7 @@ from cemt.estimator.pairs import pair_of, pair_title
 from cemt.files import StrPath
 from cemt.judge.judge import Judge
 from cemt.judge.prompt import with_context
+from cemt.judge.scores import changed
 
 logger = logging.getLogger(__name__)
 
@@ -109,6 +109,8 @@ def sample(
         logger.warning(warning)
     if not drawn.segments:
         raise InputError(f"there is nothing to mark. {' '.join(drawn.notes)}")
+    if not accepted:
+        drawn.notes.append("With more marked no, a precision may still be proved for the most confident segments.")
     return drawn
 
 
@@ -171,7 +173,7 @@ def _draw(
     if candidates > len(rows):
         notes.append(f"  They come from the most confident {len(rows) / pool:.0%}, so no more can skip review.")
     if rows and not cut:
-        notes.append(f"  {_what_can_be_proved(len(rows))}")
+        notes += (f"  {line}" for line in _what_can_be_proved(len(rows)))
     elif rows and cut and cut.precision and (fall := noticed_fall(len(rows), cut.precision)):
         notes.append(f"  An audit of them notices a fall from {cut.precision:g} to {fall:.2f} nine times in ten.")
     return Sample(rows, notes)
@@ -188,16 +190,14 @@ def _causes(assessment: Assessment) -> Iterator[str]:
 def _to_mark(segment: Segment, draw: Draw) -> Segment:
     """Without earlier labels and verdicts, which would sway the reviewer."""
     meta = segment.meta if isinstance(segment.meta, dict) else {} if segment.meta is None else {"meta": segment.meta}
-    others = {key: value for key, value in meta.items() if key not in ADDED}
-    return replace(unlabelled(segment), meta=others | {draws.HEADING: str(draw)})
+    others = {key: value for key, value in meta.items() if key not in (*ADDED, RECORD)}
+    return changed(unlabelled(segment), meta=others | {draws.HEADING: str(draw)})
 
 
-def _what_can_be_proved(marks: int) -> str:
-    allowed = {precision: allowed_mistakes(marks, precision) for precision in _PRECISIONS}
-    if not (provable := [f"{p:g} with up to {count:,}" for p, count in allowed.items() if count is not None]):
-        return f"They are too few to prove even a precision of {_PRECISIONS[0]:g}."
-    beyond = next((f" They cannot prove {p:g}." for p, count in allowed.items() if count is None), "")
-    return (
-        f"They can prove, for all such segments, a precision of {', '.join(provable)} marked no; with more, only for"
-        f" the most confident.{beyond}"
-    )
+def _what_can_be_proved(marks: int) -> Iterator[str]:
+    for precision in _PRECISIONS:
+        if (allowed := allowed_mistakes(marks, precision)) is None:
+            yield f"They cannot prove a precision of {precision:g}, even if all are kept."
+            return
+        condition = f"at most about {allowed:,} are marked no" if allowed else "none is marked no"
+        yield f"If {condition}, they prove a precision of {precision:g} for all such segments."

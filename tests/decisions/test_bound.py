@@ -39,6 +39,10 @@ def test_tied_segments_are_accepted_together_or_not_at_all():
     assert (cut.threshold, cut.accepted) == (0.9, 100)
 
 
+def test_the_cut_does_not_go_down_to_mistakes_that_the_bound_has_room_for():
+    assert find_cut(-np.arange(200), np.arange(200) < 150, 0.8).accepted == 150
+
+
 def test_confident_mistakes_do_not_end_the_search():
     assert find_cut(-np.arange(1000), np.arange(1000) >= 4, 0.9).coverage == 1
 
