@@ -53,6 +53,8 @@ def compare(
         names = ", ".join(candidates.qualities) or "the input has none"
         raise InputError(f"name the human score with --gold ({names}); without one, only named MT systems are ranked")
     scores = candidates.outside_scores()
+    if gold is not None and not scores and not models:
+        logger.warning("there are only baselines to compare; add --model, --scores, or --columns features:HEADING")
     scores |= {name: column for name, column in candidates.baselines().items() if name not in scores}
     _check_names(only, list(scores))
     _check_names(lower, [*scores, *filter(None, [gold])])

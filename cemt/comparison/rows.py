@@ -69,7 +69,7 @@ class Candidates:
     def having(self, scores: Iterable[np.ndarray]) -> np.ndarray:
         """Which translations have the human score and all of these."""
         columns = [np.zeros(len(self._pairs)) if self._gold is None else self._gold, *scores]
-        return ~np.isnan(columns).any(axis=0)
+        return ~np.isnan(np.sum(columns, axis=0))
 
     def rows(self, scores: Mapping[str, np.ndarray], lower: Sequence[str]) -> Rows:
         """The translations that have every score, so that all scorers are measured on the same."""
@@ -109,7 +109,7 @@ class Candidates:
         return None if missing else np.array(marks, bool)
 
     def _report_missing(self, scores: Mapping[str, np.ndarray], used: np.ndarray) -> None:
-        columns = {**({} if self._gold is None else {self._gold_name: self._gold}), **scores}
+        columns = {**({} if self._gold is None else {str(self._gold_name): self._gold}), **scores}
         counts = Counter({name: int(np.isnan(column).sum()) for name, column in columns.items()})
         lacking = ", ".join(f"{count:,} lack {name}" for name, count in counts.most_common() if count)
         if not used.any():

@@ -128,7 +128,7 @@ def _measure(metric: str, rows: Outcomes, thresholds: Mapping[str, float] | None
 
 def _at_thresholds(rows: Outcomes, thresholds: Mapping[str, float], bootstrap: Bootstrap) -> dict[str, list[Any]]:
     """Each metric of decisions in each resample."""
-    values = {}
+    values: dict[str, list[Any]] = {}
     for threshold, keys in _AT_THRESHOLD.items():
         tables = [Counts(*row) for row in bootstrap.counts(rows.correct, rows.score >= thresholds[threshold]).tolist()]
         values |= {key: [getattr(table, key) for table in tables] for key in keys}
