@@ -1,16 +1,14 @@
-"""Intervals and comparisons from resampling source sentences, whose hypotheses are near copies of each other.
+"""Intervals from resampling source sentences, whose hypotheses are near copies of each other.
 
 Rows are summed by source once. A resample is then a weighted sum of those sums, and all resamples one matrix product.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
-from cemt.errors import InputError
-from cemt.metrics.outcomes import Outcomes
-from cemt.metrics.ranking import area, iroc
+from cemt.metrics.ranking import area
 
 _MAX_BLOCKS = 4096  # more sources than this are dealt into as many blocks: the variance is the same, the cost bounded
 _SCORE_BINS = 256
@@ -81,55 +79,3 @@ def interval(values: Iterable[float | None]) -> list[float] | None:
     array = np.array(list(values), dtype=np.float64)
     defined = array[~np.isnan(array)]
     return np.quantile(defined, [0.025, 0.975]).tolist() if len(defined) else None
-
-
-class Comparison(NamedTuple):
-    difference: float
-    interval: tuple[float, float]  # 95%
-    p: float  # two-sided
-
-
-def paired_bootstrap(
-    first: Outcomes | Sequence[Outcomes], second: Outcomes | Sequence[Outcomes], *, resamples: int = 1000, seed: int = 0
-) -> Comparison:
-    """IROC of `first` minus IROC of `second`, on the same resamples. Several runs on a side are averaged.
-
-    Runs may have different rows, as folds do, if both sides have the same sets of rows. Each set is resampled alone.
-    """
-    sides = [[side] if isinstance(side, Outcomes) else list(side) for side in (first, second)]
-    if not all(sides) or resamples < 1:
-        raise InputError("a paired bootstrap needs a run on each side, and at least one resample")
-    ours, theirs = map(_by_rows, sides)
-    if ours.keys() != theirs.keys():
-        raise InputError("runs on different rows cannot be paired")
-    gaps = np.mean([_gaps(ours[rows], theirs[rows], resamples, seed + n) for n, rows in enumerate(ours)], axis=0)
-    observed, differences = gaps[0], gaps[1:]
-    differences = differences[~np.isnan(differences)]
-    if (bounds := interval(differences)) is None:
-        raise InputError("no resample holds both classes")
-    tail = min(np.sum(differences <= 0), np.sum(differences >= 0))
-    p = min(1.0, 2 * (int(tail) + 1) / (len(differences) + 1))
-    return Comparison(float(observed), (bounds[0], bounds[1]), p)
-
-
-def _by_rows(runs: Sequence[Outcomes]) -> dict[bytes, list[Outcomes]]:
-    folds: dict[bytes, list[Outcomes]] = {}
-    for run in runs:
-        folds.setdefault(run.group.tobytes(), []).append(run)
-    return folds
-
-
-def _gaps(first: Sequence[Outcomes], second: Sequence[Outcomes], resamples: int, seed: int) -> np.ndarray:
-    """For runs on the same rows: the difference of the mean IROCs, followed by that in each resample."""
-    if number_sources(first[0].group)[0] < 2:
-        raise InputError("a paired bootstrap needs at least two sources")
-    bootstrap = Bootstrap(first[0].group, resamples, seed)
-    ours, theirs = (np.mean([_irocs(run, bootstrap) for run in side], axis=0) for side in (first, second))
-    return ours - theirs
-
-
-def _irocs(run: Outcomes, bootstrap: Bootstrap) -> np.ndarray:
-    """The run's own IROC, followed by that of each resample."""
-    if (exact := iroc(run.correct, run.score)) is None:
-        raise InputError("IROC is undefined for a run with one class only")
-    return np.r_[exact, bootstrap.irocs(run.correct, run.score, exact)]
