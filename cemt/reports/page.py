@@ -23,7 +23,7 @@ from cemt.metrics.outcomes import Outcomes
 from cemt.metrics.plots import reliability_figure, risk_coverage_figure, roc_figure
 from cemt.metrics.probability import calibration_error
 from cemt.metrics.ranking import iroc
-from cemt.reports.page_rows import LABELLED_LEVELS, outcomes, page_rows
+from cemt.reports.page_rows import LABELLED_LEVELS, label_by_marks, outcomes, page_rows
 from cemt.reports.page_template import noting_left_out, write_page
 
 logger = logging.getLogger(__name__)
@@ -81,6 +81,7 @@ def write_report(
         logger.warning(warning)
 
     levels = [name for name in LABELLED_LEVELS if name in manifest.levels]  # the cut applies to the first
+    by_marks = "sentence" in levels and label_by_marks(rows)
     listed = [row.to_dict(levels[0], acceptance.cut_for(row.segment.languages)) for row in rows]
     labelled = [row for row in rows if levels[0] in row.labels]
     meanings = {name: manifest.levels[name].meaning for name in levels}
@@ -103,6 +104,7 @@ def write_report(
         has_omitted=any(row.assessment.omitted for row in rows),
         has_major=any(span.severity == "major" for row in rows for span in row.assessment.doubtful),
         labelled=len(labelled),
+        by_marks=by_marks,
         fitted=int(np.isin([source_key(row.segment) for row in labelled], estimator.fitted_sources).sum()),
         plots={name: _plots(measured) for name in levels if len(measured := outcomes(rows, name))},
     )

@@ -94,6 +94,16 @@ def page_rows(estimator: Estimator, assessments: Iterable[Assessment]) -> list[R
     return rows
 
 
+def label_by_marks(rows: Sequence[Row]) -> bool:
+    """Where no sentence has the model's own kind of label, reviewers' marks serve. True if they do."""
+    if any("sentence" in row.labels for row in rows):
+        return False
+    for row in rows:
+        if (kept := (row.segment.hypotheses[0].quality or {}).get("kept")) in (0, 1):
+            row.labels["sentence"] = [bool(kept)]
+    return any("sentence" in row.labels for row in rows)
+
+
 def _labels(estimator: Estimator, level: str, segments: Sequence[Segment]) -> Iterator[np.ndarray]:
     manifest = estimator.manifest
     for run in runs(segments, _LABELLED_AT_ONCE):

@@ -58,7 +58,7 @@ function record(row, index) {
 }
 
 function saveMarks() {
-  const name = [job.title, reviewer(), "marks.jsonl"].filter(Boolean).join(".");
+  const name = [job.title !== "marks" && job.title, reviewer(), "marks.jsonl"].filter(Boolean).join(".");
   download(name, "application/jsonl", ...rows.map(record));
   store({ isSaved: true });
 }

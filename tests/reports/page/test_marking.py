@@ -1,4 +1,7 @@
-"""Marking a sample in the page."""
+"""Marking a sample in the page, and the loop around it."""
+
+import json
+import random
 
 import pytest
 
@@ -91,3 +94,64 @@ def test_a_browser_that_cannot_keep_the_marks_says_so(mark, tmp_path):
     assert not page.is_visible("#unstored")
     press(page, "y n")
     assert page.is_visible("#unstored") and marks(save(page, tmp_path)) == [(1, None), (0, None)]
+
+
+def write_job(folder, toy, name, error_rates):
+    """An XLIFF file for each target language, in which that share of the translations has a wrong word."""
+    rng = random.Random(name)
+    (folder / name).mkdir()
+    for language, rate in error_rates.items():
+        units = ""
+        for number in range(50):
+            *meanings, other = rng.sample(range(len(toy.SOURCE)), 7)
+            translated = [other if rng.random() < rate else meanings[0], *meanings[1:]]
+            source, target = " ".join(toy.SOURCE[m] for m in meanings), " ".join(toy.TARGET[m] for m in translated)
+            units += f'<trans-unit id="{number}"><source>{source}</source><target>{target}</target></trans-unit>'
+        file = f'<file original="app" source-language="en" target-language="{language}"><body>{units}</body></file>'
+        (folder / name / f"{language}.xlf").write_text(f'<xliff version="1.2">{file}</xliff>', encoding="utf-8")
+    return folder / name
+
+
+def review(page, toy, count):
+    """Answers by what the page shows, as one who knows the toy language."""
+    dictionary = dict(zip(toy.SOURCE, toy.TARGET, strict=True))
+    for _ in range(count):
+        source, translation = page.locator("#sides .text").all_text_contents()
+        press(page, "y" if [dictionary[word] for word in source.split()] == translation.split() else "ArrowRight 2 n")
+
+
+def test_from_a_folder_in_two_languages_to_a_proven_cut_and_its_audit(visit, cli, text_model, toy, tmp_path):
+    model, checks = tmp_path / "model", ["--skip-checks", "language"]  # the toy language is neither of the two
+    text_model.save(model)
+    job = write_job(tmp_path, toy, "job", {"de": 0, "fr": 0.6})
+
+    assert cli("sample", model, job, "-n", 20, "-o", tmp_path / "marks.html", *checks).status == 0
+    page = visit(tmp_path / "marks.html")
+    assert "confidence" not in page.text_content("#data") and "verdict" not in page.text_content("#data")
+    review(page, toy, 25)
+    page.reload()
+    assert page.locator("#pairs button").all_text_contents() == ["en-de: 20 of 20", "en-fr: 5 of 20"]
+    review(page, toy, 15)
+    saved = save(page, tmp_path)
+    assert saved.name == "marks.jsonl"
+
+    cuts = json.loads(cli("threshold", model, saved, "--precision", 0.7, "--json", *checks).out)["languages"]
+    assert cuts["en-de"]["precision"] == 0.7 and cuts["en-fr"] is None
+    cli("report", model, job, "-o", tmp_path / "review.html", *checks)
+    page = visit(tmp_path / "review.html")
+    verdicts = [json.loads(line) for line in cli("triage", model, job, *checks).out.splitlines()]
+    accepted = sorted((v["file"], v["id"]) for v in verdicts if v["verdict"] == "accept")
+    shown = [page.locator(f".segment:not(.to-review) {name}").all_text_contents() for name in (".file", ".id")]
+    assert sorted(zip(*shown, strict=True)) == accepted and {file for file, _ in accepted} == {"de.xlf"}
+    assert "precision of 70%" in page.inner_text("#promise") and "en-fr has no cut" in page.inner_text("#promise")
+
+    cli("report", model, saved, "-o", tmp_path / "marked.html", *checks)
+    labels = visit(tmp_path / "marked.html").locator(".label").all_text_contents()
+    assert labels.count("✓ correct") == sum(kept for kept, _ in marks(saved)) < len(labels) == 40
+
+    worse = write_job(tmp_path, toy, "worse", {"de": 0.9})
+    assert cli("sample", model, worse, "--accepted", "-n", 12, "-o", tmp_path / "audit.html", *checks).status == 0
+    page = visit(tmp_path / "audit.html")
+    review(page, toy, 12)
+    audit = cli("audit", model, save(page, tmp_path), "--json", *checks)
+    assert audit.status == 1 and json.loads(audit.out)["precision_interval"][1] < 0.7
