@@ -68,7 +68,7 @@ def plan_outputs(args: argparse.Namespace) -> list[Output]:
         raise InputError(
             f"--set-state is for XLIFF and PO that are written back, and the output is {outputs[0].format}"
         )
-    read = {identity(path) for path in [*input_paths(args), *filter(None, [args.glossary])]} - {None}
+    read = {identity(path) for path in [*input_paths(args), *filter(None, [args.glossary, args.ignore])]} - {None}
     for each in outputs:
         if identity(each.path or "-") in read and not each.is_in_place():
             raise InputError(f"{each.path} is also an input, and writing would destroy it; name another output")
