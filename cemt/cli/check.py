@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from cemt.checks import Checked, Checker, Finding
+from cemt.checks import Checked, Checker
 from cemt.checks.checker import BUILT_IN, JOB_CHECKS, name_of
 from cemt.cli import writing
 from cemt.cli.checking import add_check_arguments, job_checker_from
@@ -64,7 +64,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input_arguments(parser)
     writing.add_output_arguments(parser)
     add_check_arguments(parser)
-    parser.add_argument("--flagged", action="store_true", help="write only the segments that have a finding")
+    parser.add_argument("--flagged", action="store_true", help="lines and tables: only the segments that have a finding")
     parser.add_argument("--list", action=_List, nargs=0, help="name the checks, and exit")
 
 
@@ -94,9 +94,5 @@ def _write_page(args: argparse.Namespace, summary: _Summary) -> None:
     from cemt.reports.check_page import write_check_report
     from cemt.reports.page_template import title_of
 
-    def checked() -> Iterator[tuple[Segment, list[Finding]]]:
-        for segment in read_input(args):
-            if (findings := summary.check(segment).findings) or not args.flagged:
-                yield segment, findings
-
-    write_check_report(checked(), args.output, title=title_of(args.inputs))
+    checked = ((segment, summary.check(segment).findings) for segment in read_input(args))
+    write_check_report(checked, args.output, title=title_of(args.inputs))

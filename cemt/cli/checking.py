@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+from collections.abc import Callable
 from pathlib import Path
 
 from cemt.checks import Checker, Glossary
@@ -15,8 +16,7 @@ logger = logging.getLogger(__name__)
 
 def add_check_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("checks (`cemt check --list` names them)").add_argument
-    add("--glossary", metavar="FILE", help="a table or TBX: required and forbidden terms, and names to keep")
-    add("--glossary-encoding", metavar="NAME", help="of the glossary alone (default: that of --encoding)")
+    add_glossary_arguments(add)
     add("--ignore", metavar="FILE", help="a table of findings to leave out: flag, and source, translation or text")
     add("--skip-checks", type=_names, action="extend", default=[], metavar="A,B", help="switch these off")
     add(
@@ -29,11 +29,16 @@ def add_check_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_glossary_arguments(add: Callable[..., object]) -> None:
+    add("--glossary", metavar="FILE", help="a table or TBX: required and forbidden terms, and names to keep")
+    add("--glossary-encoding", metavar="NAME", help="of the glossary alone (default: that of --encoding)")
+
+
 def checker_from(args: argparse.Namespace) -> Checker:
-    return Checker(glossary=_glossary(args), skip=args.skip_checks, add=args.add_checks, ignore=args.ignore)
+    return Checker(glossary=glossary_from(args), skip=args.skip_checks, add=args.add_checks, ignore=args.ignore)
 
 
-def _glossary(args: argparse.Namespace) -> Glossary | None:
+def glossary_from(args: argparse.Namespace) -> Glossary | None:
     try:
         encoding = args.glossary_encoding or getattr(args, "encoding", ENCODING)
         return Glossary(args.glossary, encoding) if args.glossary else None
