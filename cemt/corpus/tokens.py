@@ -9,7 +9,11 @@ from cemt.errors import InputError
 
 Tokenizer = Callable[[str], list[str]]
 
-UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー]"
+# The scripts that put no spaces between words, as parts of a pattern. Saved models' tokens depend on them.
+CJK = r"\p{Han}\p{Hiragana}\p{Katakana}ー"
+UNSPACED_ALPHABETS = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+UNSPACED = f"[{CJK}{UNSPACED_ALPHABETS}]"
+
 _LETTER = rf"[[\p{{L}}\p{{N}}_]--{UNSPACED}]"
 _RUN = rf"{_LETTER}[{_LETTER}\p{{M}}\u00ad\u200c\u200d]*"
 

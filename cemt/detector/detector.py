@@ -1,4 +1,4 @@
-"""The trained detector: one logistic regression for each kind of damage, on the signs of `evidence`."""
+"""The trained detector: one logistic regression for each kind of damage, on the features of `features.py`."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Self
@@ -8,13 +8,13 @@ import numpy as np
 from cemt.corpus.findings import Finding
 from cemt.corpus.records import Segment
 from cemt.corpus.rows import Rows
-from cemt.detector.evidence import lexical_signs, matrix, surface_signs
+from cemt.detector.features import feature_matrix, lexical_features, surface_features
 from cemt.detector.lexicon import Lexicon, Pairs
 from cemt.detector.terms import Terms
 
 GARBAGE = "garbage"
 _PREFIX = "detector."  # of its arrays in a model folder
-_LEAST_LEFT = 0.01  # the detector can be wrong, and a confidence of 0 would say that it cannot
+_LOWEST_FACTOR = 0.01  # the detector can be wrong, and a confidence of 0 would say that it cannot
 
 # In the order of the saved weights
 MESSAGES = {
@@ -29,19 +29,19 @@ FINDINGS = [Finding(GARBAGE, message) for message in MESSAGES.values()]
 
 
 def confidence_left(margin: np.ndarray) -> np.ndarray:
-    """The share of its confidence that a translation keeps if it is rejected by this margin: under a half."""
-    return np.maximum(np.exp(-np.logaddexp(0, margin)), _LEAST_LEFT)
+    """What the confidence of a rejected translation is multiplied by: sigmoid(-margin), which is under a half."""
+    return np.maximum(np.exp(-np.logaddexp(0, margin)), _LOWEST_FACTOR)
 
 
-class Suspicion(NamedTuple):
+class DamageScores(NamedTuple):
     """One value a hypothesis."""
 
-    margin: np.ndarray  # the tempered log-odds of damage beyond the detector's limit: above 0, it is rejected
+    margin: np.ndarray  # the log-odds of damage minus the detector's limit; above 0, the hypothesis is rejected
     kind: np.ndarray  # the likeliest, as an index into FINDINGS
 
 
 class Detector:
-    """Its `arrays` are all that it has learned. Weights, biases and limits come twice: without a source, and with."""
+    """`arrays` are its parameters. Weights, biases and limits have two rows: without a source, and with one."""
 
     def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
         self.arrays = dict(arrays)
@@ -50,7 +50,7 @@ class Detector:
 
     @classmethod
     def among(cls, arrays: Mapping[str, np.ndarray]) -> Self | None:
-        """The one that `saved` put among a model's arrays, if any."""
+        """The detector that a model's arrays hold, or None if the model has none."""
         own = {name.removeprefix(_PREFIX): array for name, array in arrays.items() if name.startswith(_PREFIX)}
         return cls(own) if own else None
 
@@ -62,20 +62,20 @@ class Detector:
         """Whether it knows words, or only lengths, endings and repetition."""
         return self._lexicon is not None
 
-    def __call__(self, segments: Sequence[Segment]) -> Suspicion:
+    def __call__(self, segments: Sequence[Segment]) -> DamageScores:
         owner = Rows([len(segment.hypotheses) for segment in segments]).owner
         sources = Terms([segment.source or "" for segment in segments])
         pairs = Pairs(sources, Terms([h.text for segment in segments for h in segment.hypotheses]), owner)
-        signs = surface_signs(pairs, *self.arrays["usual"])
+        features = surface_features(pairs, *self.arrays["usual"])
         if self._lexicon:
-            signs |= lexical_signs(self._lexicon.cues(pairs), self._odds)
+            features |= lexical_features(self._lexicon.statistics(pairs), self._odds)
         has_source = np.array([segment.source is not None for segment in segments], np.int64)[owner]
         weights = self.arrays["weights"]
-        logits = np.einsum("ns,nks->nk", matrix(signs)[:, : weights.shape[-1]], weights[has_source])
+        logits = np.einsum("ns,nks->nk", feature_matrix(features)[:, : weights.shape[-1]], weights[has_source])
         margins = logits + (self.arrays["biases"] - self.arrays["limits"])[has_source]
         # A blank translation is a case of its own, which needs no detector.
-        return Suspicion(np.where(pairs.targets.lengths > 0, margins.max(axis=1), -np.inf), margins.argmax(axis=1))
+        return DamageScores(np.where(pairs.targets.lengths > 0, margins.max(axis=1), -np.inf), margins.argmax(axis=1))
 
     def relaxed(self, margin: float) -> "Detector":
-        """The same detector, which lets through whatever has up to this margin."""
+        """A copy that rejects only what exceeds the limits by more than `margin`."""
         return Detector(self.arrays | {"limits": self.arrays["limits"] + margin})

@@ -1,4 +1,4 @@
-"""The signs of damage in a translation. Each is larger for a more damaged one, so no weight need be negative."""
+"""The detector's features. Each is larger for a more damaged translation, so no weight need be negative."""
 
 from collections.abc import Mapping
 
@@ -7,7 +7,7 @@ import numpy as np
 from cemt.compiling import compiled
 from cemt.corpus.keys import Index, combine, occurrences
 from cemt.corpus.text import ngrams
-from cemt.detector.lexicon import Cue, Pairs
+from cemt.detector.lexicon import BinnedTerms, Pairs
 from cemt.detector.terms import MARK, Terms
 
 _SLACK = 12  # letters that are added to both lengths, as short texts differ by large factors
@@ -16,22 +16,22 @@ _WORD = 5  # letters that stand for a word, in an alphabet without spaces
 _BREAK = 0.2  # the log of the ratio of lengths up to which a missing last mark may mean that the text broke off
 
 # In the order of the saved weights. A saved detector uses as many as it has weights for, so a new one goes last.
-SIGNS = (
+FEATURES = (
     "shorter", "much_shorter", "longer", "much_longer", "wordless", "left_open", "more_repeats", "longer_loop",
     "brief", "unclosed", "repeats", "loop", "order", "ending", "source", "source_mean", "source_run", "target",
     "target_mean", "target_run", "source_tail", "source_place", "target_place", "unstopped", "broken_off",
     "dangling", "unpaired",
 )  # fmt: skip
-ALONE = ("brief", "unclosed", "repeats", "loop", "order", "ending")  # those that need no source
+MONOLINGUAL = ("brief", "unclosed", "repeats", "loop", "order", "ending")  # those that need no source
 REPETITION = ("more_repeats", "longer_loop", "repeats", "loop")
-PAIRED = (*(name for name in SIGNS if name not in ALONE), "order", "ending")  # those that serve where there is one
+BILINGUAL = (*(name for name in FEATURES if name not in MONOLINGUAL), "order", "ending")
 
 
 def log_lengths(terms: Terms) -> np.ndarray:
     return np.log(terms.letters + _SLACK)
 
 
-def surface_signs(pairs: Pairs, usual_ratio: float, usual_length: float) -> dict[str, np.ndarray]:
+def surface_features(pairs: Pairs, usual_ratio: float, usual_length: float) -> dict[str, np.ndarray]:
     """From lengths, endings and repetition. The usual values are the training medians of `log_lengths`."""
     sources, targets, owner = pairs
     ratio = log_lengths(targets) - log_lengths(sources)[owner] - usual_ratio
@@ -59,25 +59,25 @@ def surface_signs(pairs: Pairs, usual_ratio: float, usual_length: float) -> dict
     }
 
 
-def lexical_signs(cues: Mapping[str, Cue], odds: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """`odds` has, for each bin of each cue, the log of how much more often damaged text falls in it."""
-    signs = {}
-    for name, (rows, bins) in cues.items():
+def lexical_features(statistics: Mapping[str, BinnedTerms], odds: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """`odds` has, for each bin of each statistic, the log of how much more often damaged text falls in it."""
+    features = {}
+    for name, (rows, bins) in statistics.items():
         terms = odds[name][bins]
-        signs[name] = rows.sum(terms)
+        features[name] = rows.sum(terms)
         if name in ("source", "target"):
-            signs[f"{name}_mean"] = signs[name] / (rows.lengths + 5)
-            signs[f"{name}_run"] = _worst_run(terms, rows.offsets) / np.sqrt(rows.lengths + 5)
+            features[f"{name}_mean"] = features[name] / (rows.lengths + 5)
+            features[f"{name}_run"] = _worst_run(terms, rows.offsets) / np.sqrt(rows.lengths + 5)
         if name == "source":
             slope = (rows.position + 0.5) / rows.spread(rows.lengths) - 0.5
-            signs["source_tail"] = rows.sum(terms * slope) / np.sqrt(rows.lengths + 5)
-    return signs
+            features["source_tail"] = rows.sum(terms * slope) / np.sqrt(rows.lengths + 5)
+    return features
 
 
-def matrix(signs: Mapping[str, np.ndarray]) -> np.ndarray:
-    """[translations, SIGNS], with 0 for a sign that was not taken."""
-    zeros = np.zeros(len(signs["repeats"]))
-    return np.column_stack([signs.get(name, zeros) for name in SIGNS])
+def feature_matrix(features: Mapping[str, np.ndarray]) -> np.ndarray:
+    """[translations, FEATURES], with 0 for a feature that was not computed."""
+    zeros = np.zeros(len(features["repeats"]))
+    return np.column_stack([features.get(name, zeros) for name in FEATURES])
 
 
 def _words(terms: Terms, chosen: np.ndarray | bool = True) -> np.ndarray:

@@ -10,32 +10,42 @@ from scipy.special import expit
 
 from cemt.data.damage import LOOSE, damaged_copies
 from cemt.detector.detector import MESSAGES, Detector
-from cemt.detector.evidence import ALONE, PAIRED, REPETITION, SIGNS, lexical_signs, log_lengths, matrix, surface_signs
-from cemt.detector.lexicon import BINS, Cue, Lexicon, Pairs, fit_lexicon
+from cemt.detector.features import (
+    BILINGUAL,
+    FEATURES,
+    MONOLINGUAL,
+    REPETITION,
+    feature_matrix,
+    lexical_features,
+    log_lengths,
+    surface_features,
+)
+from cemt.detector.lexicon import BINS, BinnedTerms, Lexicon, Pairs, fit_lexicon
 from cemt.detector.terms import Terms
 
 MOST_EXAMPLES = 30_000
 
 _MOST_CELLS = 15_000_000  # pairs of a source term and a target term, which bound Model 1's time and memory
 _MOST_LETTERS = 150_000  # of the sound translations that are damaged, in each fold
-_FEWEST = 10  # copies, to learn a kind from
+_FEWEST_COPIES = 10  # to learn a kind from
 _FOLDS = 3
 _HIGHEST_LIMIT = 8.0  # so that garbage among the sound translations cannot switch a kind off
-_CAUTION = 20.0
-_PENALTY = 0.3
-_TRUST = 0.4  # of the log-odds: real translations stray further than the regression on made-up damage expects
+_SMALL_SAMPLE_MARGIN = 20.0
+_L2_PENALTY = 0.3
+_SHRINKAGE = 0.4  # of the log-odds: real translations stray further than the regression on made-up damage expects
 _KINDS = list(MESSAGES)
-_WORDLESS = ("cut_short", "repeated")  # the kinds that need no lexicon: length alone varies too much between languages
+# The kinds that need no lexicon: length alone varies too much between languages.
+_SURFACE_KINDS = ("cut_short", "repeated")
 _SOUND, _LOOSE = -1, -2  # in place of a kind
 
 # For each kind: the share of sound translations that it may reject, and the least log-odds that it rejects on.
-# A clause more or less, or another order, may be a free translation, so those kinds get the least room.
-_ROOM = {
+# A clause more or less, or another order, may be a free translation, so those kinds may reject the least.
+_FALSE_ALARMS = {
     "cut_short": (0.005, 1.0), "repeated": (0.0005, 3.0), "unrelated": (0.001, 1.6),
     "dropped": (0.0003, 5.0), "added": (0.0003, 4.5), "shuffled": (0.0003, 4.0),
 }  # fmt: skip
 
-# The kind of damage that each cue is to tell from sound text
+# The kind of damage that each binned statistic is to tell from sound text
 _CONTRASTS = {
     "source": "unrelated", "target": "unrelated", "source_place": "shuffled", "target_place": "shuffled",
     "order": "shuffled", "ending": "cut_short",
@@ -55,15 +65,15 @@ class _Fold(NamedTuple):
 
     kinds: np.ndarray
     has_source: np.ndarray
-    signs: dict[str, np.ndarray]
-    cues: dict[str, Cue]
+    features: dict[str, np.ndarray]
+    statistics: dict[str, BinnedTerms]
 
-    def histogram(self, cue: str) -> np.ndarray:
-        """[2, bins]: the terms of sound text in each bin, and those of the damage that the cue is for."""
-        rows, bins = self.cues[cue]
-        usable = self.has_source | (cue in ALONE)
-        sides = (usable & (self.kinds == kind) for kind in (_SOUND, _KINDS.index(_CONTRASTS[cue])))
-        return np.array([np.bincount(bins[rows.spread(side)], minlength=BINS[cue]) for side in sides])
+    def histogram(self, statistic: str) -> np.ndarray:
+        """[2, bins]: the terms of sound text in each bin, and those of the damage that the statistic is for."""
+        rows, bins = self.statistics[statistic]
+        usable = self.has_source | (statistic in MONOLINGUAL)
+        sides = (usable & (self.kinds == kind) for kind in (_SOUND, _KINDS.index(_CONTRASTS[statistic])))
+        return np.array([np.bincount(bins[rows.spread(side)], minlength=BINS[statistic]) for side in sides])
 
 
 def fit_detector(examples: Sequence[Example], lexical: bool = True) -> Detector:
@@ -80,16 +90,16 @@ def fit_detector(examples: Sequence[Example], lexical: bool = True) -> Detector:
         lexicon = Lexicon(fit_lexicon(sources, targets, learned[learned % _FOLDS != fold])) if lexical else None
         folds.append(_read(held_out, lexicon, usual))
 
-    counts = [{cue: fold.histogram(cue) for cue in fold.cues} for fold in folds]
-    totals = {cue: np.sum([count[cue] for count in counts], axis=0) for cue in counts[0]}
-    signs = [
-        matrix(fold.signs | lexical_signs(fold.cues, {cue: _log_odds(totals[cue] - own[cue]) for cue in own}))
-        for fold, own in zip(folds, counts, strict=True)
-    ]
+    counts = [{name: fold.histogram(name) for name in fold.statistics} for fold in folds]
+    totals = {name: np.sum([count[name] for count in counts], axis=0) for name in counts[0]}
+    features = []
+    for fold, own in zip(folds, counts, strict=True):
+        odds = {name: _log_odds(totals[name] - own[name]) for name in own}
+        features.append(feature_matrix(fold.features | lexical_features(fold.statistics, odds)))
     kinds, has_source = np.concatenate([f.kinds for f in folds]), np.concatenate([f.has_source for f in folds])
-    arrays = {"usual": usual} | _fit_kinds(np.concatenate(signs), kinds, has_source, lexical)
+    arrays = {"usual": usual} | _fit_kinds(np.concatenate(features), kinds, has_source, lexical)
     if lexical:
-        arrays |= fit_lexicon(sources, targets, learned) | {f"odds.{cue}": _log_odds(totals[cue]) for cue in totals}
+        arrays |= fit_lexicon(sources, targets, learned) | {f"odds.{name}": _log_odds(totals[name]) for name in totals}
     return Detector(arrays)
 
 
@@ -110,7 +120,7 @@ def _read(examples: Sequence[Example], lexicon: Lexicon | None, usual: np.ndarra
     owner, kinds = (np.array([row[column] for row in rows], np.int64) for column in (0, 1))
     pairs = Pairs(Terms([example.source or "" for example in examples]), Terms([text for *_, text in rows]), owner)
     has_source = np.array([example.source is not None for example in examples], bool)[owner]
-    return _Fold(kinds, has_source, surface_signs(pairs, *usual), lexicon.cues(pairs) if lexicon else {})
+    return _Fold(kinds, has_source, surface_features(pairs, *usual), lexicon.statistics(pairs) if lexicon else {})
 
 
 def _log_odds(counts: np.ndarray) -> np.ndarray:
@@ -119,41 +129,41 @@ def _log_odds(counts: np.ndarray) -> np.ndarray:
     return np.log((damaged + 2) / (sound + 2))
 
 
-def _fit_kinds(signs: np.ndarray, kinds: np.ndarray, has_source: np.ndarray, lexical: bool) -> dict[str, np.ndarray]:
+def _fit_kinds(features: np.ndarray, kinds: np.ndarray, has_source: np.ndarray, lexical: bool) -> dict[str, np.ndarray]:
     """A kind that cannot be learned keeps weights of 0, and so rejects nothing."""
     shape = 2, len(_KINDS)
-    weights, biases, limits = np.zeros((*shape, len(SIGNS))), np.zeros(shape), np.full(shape, _HIGHEST_LIMIT)
-    for with_source, names in enumerate((ALONE, PAIRED)):
+    weights, biases, limits = np.zeros((*shape, len(FEATURES))), np.zeros(shape), np.full(shape, _HIGHEST_LIMIT)
+    for with_source, names in enumerate((MONOLINGUAL, BILINGUAL)):
         usable = has_source | (not with_source)
         for kind, name in enumerate(_KINDS):
             # Repetition is so rare in other text that any weight for it there would be noise.
-            columns = np.isin(SIGNS, names) & (~np.isin(SIGNS, REPETITION) | (name == "repeated"))
+            columns = np.isin(FEATURES, names) & (~np.isin(FEATURES, REPETITION) | (name == "repeated"))
             sound, passing, damaged = (
-                signs[np.ix_(usable & rows, columns)] for rows in (kinds == _SOUND, kinds < 0, kinds == kind)
+                features[np.ix_(usable & rows, columns)] for rows in (kinds == _SOUND, kinds < 0, kinds == kind)
             )
-            if min(len(sound), len(damaged)) >= _FEWEST and (lexical or name in _WORDLESS):
+            if min(len(sound), len(damaged)) >= _FEWEST_COPIES and (lexical or name in _SURFACE_KINDS):
                 slopes, bias = _regress(passing, damaged)
                 weights[with_source, kind, columns], biases[with_source, kind] = slopes, bias
-                limits[with_source, kind] = _limit(sound @ slopes + bias, *_ROOM[name])
-    return {"weights": _TRUST * weights, "biases": _TRUST * biases, "limits": _TRUST * limits}
+                limits[with_source, kind] = _limit(sound @ slopes + bias, *_FALSE_ALARMS[name])
+    return {"weights": _SHRINKAGE * weights, "biases": _SHRINKAGE * biases, "limits": _SHRINKAGE * limits}
 
 
 def _limit(sound: np.ndarray, share: float, least: float) -> float:
     """Few sound translations show little of how far others stray, so the least limit is higher for them."""
-    return min(max(np.quantile(sound, 1 - share), least + _CAUTION / np.sqrt(len(sound))), _HIGHEST_LIMIT)
+    return min(max(np.quantile(sound, 1 - share), least + _SMALL_SAMPLE_MARGIN / np.sqrt(len(sound))), _HIGHEST_LIMIT)
 
 
 def _regress(sound: np.ndarray, damaged: np.ndarray) -> tuple[np.ndarray, float]:
     """Logistic regression with classes of equal weight, an L2 penalty, and no negative slope."""
-    signs, sizes = np.concatenate([sound, damaged]), [len(sound), len(damaged)]
-    centre, scale = signs.mean(axis=0), signs.std(axis=0) + 1e-3
+    features, sizes = np.concatenate([sound, damaged]), [len(sound), len(damaged)]
+    centre, scale = features.mean(axis=0), features.std(axis=0) + 1e-3
     side, weight = np.repeat([-1.0, 1.0], sizes), np.repeat(min(sizes) / np.array(sizes), sizes)
-    terms = np.column_stack([(signs - centre) / scale, np.ones(len(signs))]) * side[:, None]
+    terms = np.column_stack([(features - centre) / scale, np.ones(len(features))]) * side[:, None]
 
     def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
         margins = terms @ parameters
-        value = weight @ np.logaddexp(0, -margins) + _PENALTY * parameters @ parameters / 2
-        return value, _PENALTY * parameters - (weight * expit(-margins)) @ terms
+        value = weight @ np.logaddexp(0, -margins) + _L2_PENALTY * parameters @ parameters / 2
+        return value, _L2_PENALTY * parameters - (weight * expit(-margins)) @ terms
 
     bounds = [(0, None)] * len(centre) + [(None, None)]
     fitted = minimize(loss, np.zeros(len(bounds)), jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-7).x

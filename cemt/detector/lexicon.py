@@ -1,4 +1,4 @@
-"""What the training pairs say of words, as cues: for each term of a text, the number of the bin that it falls in."""
+"""Word statistics of the training pairs: counts, Model 1 and bigrams. Each term of a text falls in one bin of each."""
 
 from collections.abc import Mapping
 from math import prod
@@ -27,7 +27,7 @@ _MATCH = len(SHAPES), len(_COUNTS) + 1, len(_LIFTS) + 1, len(_COPIED) + 1, 2
 _PLACE = len(_LIFTS) + 1, len(_DISTANCES) + 1
 _ORDER = len(SHAPES), len(_EXPECTED) + 1, len(_FOLLOWED) + 1
 _BINS = {"source": _MATCH, "target": _MATCH, "source_place": _PLACE, "target_place": _PLACE}
-BINS = {cue: prod(shape) for cue, shape in (_BINS | {"order": _ORDER, "ending": _ORDER}).items()}
+BINS = {statistic: prod(shape) for statistic, shape in (_BINS | {"order": _ORDER, "ending": _ORDER}).items()}
 
 
 class Pairs(NamedTuple):
@@ -38,7 +38,7 @@ class Pairs(NamedTuple):
     owner: np.ndarray
 
 
-class Cue(NamedTuple):
+class BinnedTerms(NamedTuple):
     rows: Rows  # one a translation
     bins: np.ndarray
 
@@ -89,14 +89,14 @@ class Lexicon:
         self._counts = {name: np.append(arrays[f"{name}.counts"], 0) for name in self._vocabularies}
         self._bigrams = Table(arrays["bigrams.keys"], arrays["bigrams.values"])
 
-    def cues(self, pairs: Pairs) -> dict[str, Cue]:
+    def statistics(self, pairs: Pairs) -> dict[str, BinnedTerms]:
         """How well the other side accounts for each term of the source and of the target, and for its place."""
         terms = {"source": pairs.sources, "target": pairs.targets}
         sides = {
             name: _Side(rows, text.offsets, self._vocabularies[name].find(text.keys), text.spelling.offsets, text.grams)
             for (name, text), rows in zip(terms.items(), (pairs.owner, np.arange(len(pairs.owner))), strict=True)
         }
-        cues = {}
+        statistics = {}
         for name, other in (("source", "target"), ("target", "source")):
             side, text, counts = sides[name], terms[name], self._counts[name]
             rows, items = Rows(text.lengths[side.rows]), text.items(side.rows)
@@ -107,11 +107,13 @@ class Lexicon:
             lift = _bin(probability * counts.sum() / (count + 0.5), _LIFTS)
             whole = copied == text.spelling.lengths[items]
             match = text.shapes[items], _bin(count, _COUNTS), lift, _bin(copied, _COPIED), whole
-            cues[name] = Cue(rows, np.ravel_multi_index(match, _MATCH))
-            cues[f"{name}_place"] = Cue(rows, np.ravel_multi_index((lift, _bin(distance, _DISTANCES)), _PLACE))
-        return cues | self._order(pairs.targets, self._counts["target"][sides["target"].ids])
+            statistics[name] = BinnedTerms(rows, np.ravel_multi_index(match, _MATCH))
+            statistics[f"{name}_place"] = BinnedTerms(
+                rows, np.ravel_multi_index((lift, _bin(distance, _DISTANCES)), _PLACE)
+            )
+        return statistics | self._order(pairs.targets, self._counts["target"][sides["target"].ids])
 
-    def _order(self, text: Terms, counts: np.ndarray) -> dict[str, Cue]:
+    def _order(self, text: Terms, counts: np.ndarray) -> dict[str, BinnedTerms]:
         """Whether each term is known to follow the one before it, and the last word to end a text."""
         texts, total = self._arrays["texts"][0], max(1, self._counts["target"].sum())
 
@@ -123,8 +125,8 @@ class Lexicon:
         last = text.last_words[text.last_words >= 0]
         endings = bins(text.shapes[last], combine(text.keys[last], END), counts[last] * texts)
         return {
-            "order": Cue(Rows(text.lengths), bins(text.shapes, bigrams, text.previous(counts, texts) * counts)),
-            "ending": Cue(Rows(text.last_words >= 0), endings),
+            "order": BinnedTerms(Rows(text.lengths), bins(text.shapes, bigrams, text.previous(counts, texts) * counts)),
+            "ending": BinnedTerms(Rows(text.last_words >= 0), endings),
         }
 
 

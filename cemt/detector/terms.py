@@ -12,6 +12,7 @@ import regex
 
 from cemt.corpus.keys import combine
 from cemt.corpus.rows import Rows
+from cemt.corpus.tokens import CJK, UNSPACED_ALPHABETS
 
 WORD, NUMBER, CHARACTER, MARK = SHAPES = range(4)  # a character is one of a script without spaces
 GRAMS = 1 << 16  # the values that a character 4-gram is hashed to
@@ -29,8 +30,8 @@ _CLASSES = [
     (r"[\s\p{C}]", _SPACE, 0.0),
     (r"\p{Nd}", NUMBER, 1.0),
     (r"\p{Han}", CHARACTER, 2.75),
-    (r"[\p{Hiragana}\p{Katakana}ー]", CHARACTER, 1.5),
-    (r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]", CHARACTER, 1.0),
+    (f"[{CJK}]", CHARACTER, 1.5),
+    (f"[{UNSPACED_ALPHABETS}]", CHARACTER, 1.0),
     (r"[\p{L}\p{M}]", WORD, 1.0),
 ]
 

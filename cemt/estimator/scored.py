@@ -9,7 +9,7 @@ from cemt.corpus.chunk import Chunk
 from cemt.corpus.findings import Finding
 from cemt.corpus.records import Segment
 from cemt.datasets.batch import Batch
-from cemt.detector.detector import FINDINGS, Suspicion
+from cemt.detector.detector import FINDINGS, DamageScores
 
 OVER_LIMIT = "over_limit"
 SEEN = Finding("seen", "The model was trained on this source, so its confidence is too high.")
@@ -24,7 +24,7 @@ class Scored(NamedTuple):
     outputs: dict[str, np.ndarray]
     excess: list[str | None]  # for each hypothesis: why it is too long to score
     seen: np.ndarray  # for each segment: it is to be flagged as one that the model was trained on
-    suspicion: Suspicion | None
+    suspicion: DamageScores | None
 
     def findings(self) -> Iterator[tuple[int, Finding]]:
         """Each with the row of its hypothesis."""

@@ -37,10 +37,6 @@ def parse_pair(text: str) -> tuple[str, str] | None:
     return None
 
 
-def primary(tag: str) -> str:
-    return language_of(tag)
-
-
 def with_languages(segments: Iterable[Segment], given: Sequence[str]) -> Iterator[Segment]:
     """Fill in the languages that the file does not state."""
     warned = False
