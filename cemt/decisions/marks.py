@@ -118,7 +118,8 @@ def _from_marks(rows: Sequence[Segment], sampled: bool) -> Marks:
     """Where a translation has several marks, from several reviewers or for several errors, a no outweighs a yes."""
     copies: dict[object, list[Segment]] = {}
     for row in rows:
-        key = Draw.of(row) or (pair_of(row.languages), source_key(row), row.hypotheses[0].text)
+        name = row.id if _cell(row, "severity") is None else None  # in an LQA sheet, it may number the errors
+        key = Draw.of(row) or (name, pair_of(row.languages), source_key(row), row.hypotheses[0].text)
         copies.setdefault(key, []).append(row)
     marks = [min((m for m in map(_mark, same) if m is not None), default=None) for same in copies.values()]
     firsts = [same[0] for same in copies.values()]

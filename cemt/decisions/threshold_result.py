@@ -46,6 +46,8 @@ class PairResult(msgspec.Struct, kw_only=True):
         anyway = f"{self.correct_anyway:.1%} of {_SCOPES[self.scope]} were correct anyway"
         if self.cut is None:
             yield f"No cut gives {target}: {found.advice}."
+            if found.needed and self.scope != "confident":
+                yield "It takes fewer to prove it for only the most confident part of a job: see cemt sample --share."
             yield f"Without any cut: {anyway}."
             return
         yield f"Cut: accept at a confidence of {self.cut.confidence!r} or more, for {target}."

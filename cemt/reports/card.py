@@ -16,6 +16,7 @@ from cemt.features.catalogue import catalogue, resources_of
 from cemt.features.feature import Feature
 from cemt.features.judges import scorers_among
 from cemt.files import StrPath
+from cemt.models.frozen import FROZEN, unfrozen
 from cemt.models.judges import Judges
 from cemt.resources.embeddings import ENCODER
 from cemt.tables import Estimate, Table
@@ -56,7 +57,9 @@ def _card(manifest: Manifest, features: Sequence[Feature], detector: Detector | 
         needs.append(f"any of the outside scores {', '.join(scorers)}")
     read = resources_of(features) | ({ENCODER.name: ENCODER} if manifest.resources.get("encoder") else {})
     outside = [resource.describe(manifest.resources) for resource in read.values()]
-    outside += [f"the encoder {name}" for level in manifest.levels.values() if (name := level.model.get("encoder"))]
+    outside += [
+        f"the encoder {name}" for level in manifest.levels.values() if (name := unfrozen(level.model).get("encoder"))
+    ]
     return {
         "levels": {
             level: {
@@ -89,10 +92,11 @@ def _card(manifest: Manifest, features: Sequence[Feature], detector: Detector | 
 def print_card(card: Mapping[str, Any]) -> None:
     levels = card["levels"]
     print("\n".join(_facts(card)), end="\n\n")
-    split = "test" if all("test" in trained["metrics"] for trained in levels.values()) else "dev"
+    measured = {level: trained["metrics"] for level, trained in levels.items() if trained["metrics"]}
+    split = "test" if all("test" in splits for splits in measured.values()) else "dev"
     title = "Test" if split == "test" else "Dev (there was no test split, and the model is tuned on dev)"
     title += ", before cemt calibrate" if card["adapted_on"] else ""
-    print_metrics({level: trained["metrics"][split] for level, trained in levels.items()}, title)
+    print_metrics({level: splits[split] for level, splits in measured.items()}, title)
     importances = {level: trained["importance"] for level, trained in levels.items() if trained["importance"]}
     if "scorers" in card:
         print(_scorers_table(card["scorers"]).render(), end="")
@@ -128,13 +132,15 @@ def _facts(card: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _level_facts(trained: Mapping[str, Any], noun: str, calibrates_itself: bool) -> Iterator[str]:
-    yield trained["model"]["_target_"].rpartition(".")[2]
+    yield unfrozen(trained["model"])["_target_"].rpartition(".")[2]
     yield f"{trained['head']} head"
     yield f"{trained['features']} {noun} features"
     if trained["calibrated_for"]:
         yield f"calibrated for {' and '.join(trained['calibrated_for'])}"
     else:
         yield "calibrated" if trained["calibrated"] or calibrates_itself else "uncalibrated"
+    if trained["model"]["_target_"] == FROZEN:
+        yield "unchanged from the model that it was adapted from"
     if trained["marked_below"] is not None:
         yield f"marked as doubtful below {trained['marked_below']:.3f}"
     if trained["major_below"] is not None:

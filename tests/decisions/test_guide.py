@@ -72,7 +72,6 @@ def accepted(path):
 
 def test_the_ready_made_model_goes_from_no_labels_to_an_audited_cut(ready_made, reviewer, run):
     said = run(*blocks(LOOK + LOOP, "sh"))
-    print(said)
     assert "Der Tank fasst" in Path("review.html").read_text(encoding="utf-8")
     assert said.count("Cut: accept") == said.count("What the model adds") == said.count("0.7 stands") == 2
     assert sum(accepted("marked")) >= 6 and not any(accepted("marked")[2::6])  # the wrong number
@@ -85,12 +84,10 @@ def test_post_edits_adapt_the_ready_made_model(ready_made, run):
     edits = Path("edits.csv")
     edits.write_bytes(b"".join(edits.read_bytes().splitlines(keepends=True)[:31]))  # all would take minutes
     said = run(ADAPTING.replace("hydra.run.dir", "trainer.epochs=1 trainer.resamples=0 hydra.run.dir"))
-    print(said)
     assert "A sentence is correct if its TER" in said and "LaBSE" in said and Path("adapted/holdout.jsonl").is_file()
 
 
 def test_post_edits_give_a_model_with_a_proven_cut(run):
     said = run(FROM_NOTHING)
-    print(said)
     assert "The cut is stored" in said and "for a precision of 0.8 on text like" in said and "0.8 stands" in said
     assert len(accepted("next-marked.xlf")) == 120 and set(accepted("next-marked.xlf")) == {True, False}
