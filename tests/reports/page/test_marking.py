@@ -97,14 +97,14 @@ def test_a_browser_that_cannot_keep_the_marks_says_so(mark, tmp_path):
 
 
 def write_job(folder, toy, name, error_rates):
-    """An XLIFF file for each target language, in which that share of the translations has a wrong word."""
+    """An XLIFF file for each target language, in which that share of the translations has two words swapped."""
     rng = random.Random(name)
     (folder / name).mkdir()
     for language, rate in error_rates.items():
         units = ""
         for number in range(50):
-            *meanings, other = rng.sample(range(len(toy.SOURCE)), 7)
-            translated = [other if rng.random() < rate else meanings[0], *meanings[1:]]
+            meanings = rng.sample(range(len(toy.SOURCE)), 6)
+            translated = [meanings[1], meanings[0], *meanings[2:]] if rng.random() < rate else meanings
             source, target = " ".join(toy.SOURCE[m] for m in meanings), " ".join(toy.TARGET[m] for m in translated)
             units += f'<trans-unit id="{number}"><source>{source}</source><target>{target}</target></trans-unit>'
         file = f'<file original="app" source-language="en" target-language="{language}"><body>{units}</body></file>'

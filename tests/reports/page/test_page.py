@@ -69,7 +69,8 @@ def test_first_hypotheses_come_least_confident_first_with_their_doubtful_words(s
     words = [word for id in order for word in scored[id].words]
     assert texts(page, ".place .id") == order
     assert texts(page, ".translation .text") == [scored[id].text for id in order]
-    assert texts(page, "td .doubtful") == [word.text for word in words if word.confidence < 0.5] != []
+    below = model.manifest.levels["word"].shown_threshold("mark")
+    assert texts(page, "td .doubtful") == [word.text for word in words if word.confidence < below] != []
 
 
 def test_the_slider_and_the_plots_agree_with_evaluate(show, model, segments):

@@ -90,9 +90,14 @@ def test_spaces_and_tags_are_shown_and_exported_as_written(show, model):
         assert texts(page, "mark") == found
 
 
-def test_what_the_readers_leave_out_is_named(show, model):
-    page = show(model, cemt.read([DOCUMENTS / "locked.sdlxliff", CASES / "ids-from-zero.xlf"]))
-    assert "locked.sdlxliff: 1 of 1 segments are left out (locked: 1)" in page.inner_text("#left-out")
+def test_what_the_readers_leave_out_is_named(show, model, write):
+    document = (CASES / "ids-from-zero.xlf").read_text(encoding="utf-8")
+    write("job/a.xlf", document.replace('id="0"', 'id="0" translate="no"'))
+    edited = write("edited.xlf", document.replace('id="5"', 'id="6"').replace("<target>", '<target state="final">'))
+    page = show(model, cemt.read(write("job/notes.docx", "").parent, references=[edited]))
+    said = page.inner_text("#left-out")
+    assert all(part in said for part in ("notes.docx", "not to be translated: 1", "not in the post-edited copy: 1"))
+    assert texts(page, "#all-segments") == ["4 segments"]
     assert not show(model, [pair("kara", "béch")]).locator("#left-out").count()
 
 
