@@ -76,12 +76,14 @@ def _needs_translating(text: str, source: Side, translation: Side) -> bool:
     if len(plain) > 1 and not all(word[0].isupper() for word in plain):
         return True
     # A single word or a name may be the same in both languages.
-    if source.language == "en":
-        return any(word.lower() in _translated_words() for word in plain)
     other_script = parse_tag(source.tag).likely_script != parse_tag(translation.tag).likely_script
+    if source.language == "en":
+        forms = {form for word in map(str.lower, plain) for form in (word, word.removesuffix("s"))}
+        kinds = ["translated", "borrowed"] if other_script and len(plain) == 1 else ["translated"]
+        return any(forms & _english(kind) for kind in kinds)
     return (other_script and not text.isascii()) or (len(plain) > 2 and identify(text) == source.language)
 
 
 @cache
-def _translated_words() -> set[str]:
-    return set(word_lists("english")["translated"].split())
+def _english(kind: str) -> set[str]:
+    return set(word_lists("english")[kind].split())

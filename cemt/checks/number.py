@@ -13,15 +13,11 @@ from cemt.checks.text.languages import english_name
 from cemt.checks.text.number_words import can_spell
 from cemt.checks.text.pair import Pair, Side, comparable
 from cemt.checks.text.quantities import spelled_figures
+from cemt.checks.text.swaps import swapped_figures
 from cemt.corpus.findings import Finding
 from cemt.corpus.records import Segment
 
 _MOST = 30  # figures that are compared by their signs and places
-_SHORT, _SHIFT = 100, 0.2  # letters; and the share of the text by which a number's place may move
-_SAME_ORDER = {
-    "bg", "ca", "cs", "da", "de", "el", "en", "es", "fr", "hr", "it", "nb", "nl", "pl", "pt", "ro", "ru", "sk", "sl",
-    "sr", "sv", "uk",
-}  # fmt: skip
 _NOUN = re.compile(r" (?!(?:of|is|was|has|can|may|must|should|who|that|another|[aiot][nto])\b)\w")
 _DETERMINER = re.compile(r"\b(?:the|this|that|no|any|which|each|every) \Z", re.IGNORECASE)
 _MEASURE_WORD = re.compile(
@@ -68,7 +64,7 @@ def _same_digits(pair: Pair) -> Iterator[Finding]:
             hour = pair.translation.quote(*other.span)
             message = f"The source has an hour after noon, but the translation has {hour} and no time of day."
             yield pair.translation.finding("number", message, other.start, other.end)
-    if swapped := _swapped(pair, old, new):
+    if swapped := swapped_figures(pair, old, new):
         yield _changed(pair, *swapped, " in its place: two numbers seem to be swapped")
 
 
@@ -81,23 +77,6 @@ def _bare_hour(figure: Figure, others: list[Figure]) -> Figure | None:
     if any(meant & first.values or first.afternoon for _, first in firsts):
         return None
     return next((each for each, first in firsts if first.values == {min(meant) - 12}), None)
-
-
-def _swapped(pair: Pair, old: list[Figure], new: list[Figure]) -> tuple[Figure, Figure] | None:
-    """Two plain numbers that have changed places in a short text, between languages that keep the order of numbers."""
-    if pair.source.size > _SHORT or not all(side.language in _SAME_ORDER for side in pair):
-        return None
-    if sorted(each.digits for each in old) != sorted(each.digits for each in new):
-        return None
-    moved = [(a, b) for a, b in zip(old, new, strict=True) if a.digits != b.digits]
-    if len(moved) != 2 or any(named(side, "month") for side in pair):
-        return None
-    for (a, b), (_, twin) in zip(moved, moved[::-1], strict=True):
-        shift = abs(a.start / len(pair.source.text) - b.start / len(pair.translation.text))
-        is_year = re.fullmatch(r"(19|20)\d\d", a.digits)
-        if a.in_name or is_year or not a.values or (a.units and twin.units) or shift > _SHIFT:
-            return None
-    return moved[0]
 
 
 def _in_digits(side: Side, other: Side) -> list[Figure]:

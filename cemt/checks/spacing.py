@@ -44,8 +44,9 @@ def spacing(segment: Segment) -> Iterator[Finding]:
 
 
 def _at_ends(source: Side, translation: Side) -> Iterator[Finding]:
+    texts = [side.text.replace("\\n", "\n") for side in (source, translation)]  # also where it is written as an escape
     for end, at, verb in ((0, 0, "starts"), (-1, len(translation.text), "ends")):
-        old, new = (_kind(side.text[end]) for side in (source, translation))
+        old, new = (_kind(text[end]) for text in texts)
         edge = translation.text[end]
         if old != new and not (old == "a space" and (UNSPACED.match(edge) or _WIDE_MARK.match(edge))):
             has, lacks = ("source", "translation") if old else ("translation", "source")

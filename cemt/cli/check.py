@@ -64,7 +64,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input_arguments(parser)
     writing.add_output_arguments(parser)
     add_check_arguments(parser)
-    parser.add_argument("--flagged", action="store_true", help="lines and tables: only the segments that have a finding")
+    parser.add_argument("--flagged", action="store_true", help="leave unflagged segments out of lines and tables")
     parser.add_argument("--list", action=_List, nargs=0, help="name the checks, and exit")
 
 

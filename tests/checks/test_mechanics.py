@@ -13,7 +13,7 @@ import pytest
         ("punctuation", "Size [total]", "Größe [gesamt)"),
         ("punctuation", 'Press "Save" now', "Jetzt „Speichern drücken"),
         ("doubled_word", "Open the door and wait.", "Tür öffnen und und warten."),
-        ("doubled_word", "Open the file.", "Öffnen Sie die Datei Datei."),
+        ("doubled_word", "Open the file.", "Öffnen Sie die die Datei."),
         ("accelerator", "&Open file", "Datei öffnen"),
         ("accelerator", "E_xit", "Beenden"),
         ("accelerator", "Save &As", "&Speichern &unter"),

@@ -27,6 +27,7 @@ def currency_names(tag: str | None) -> Iterator[tuple[str, set[str], float]]:
         yield from ((name, codes, 1) for name, codes in meanings.items())
     yield from ((sign, {code}, 1) for code, sign in english.currency_symbols.items() if not sign.isalpha())
     by_noun = _nouns(english)
+    yield from ((noun, codes, 1) for noun, codes in by_noun.items())  # as other languages borrow them
     for table, size in (("currencies", 1), ("hundredths", 0.01)):
         for currency, names in word_lists("measures")[table].items():
             yield from ((name, by_noun.get(currency, {currency}), size) for name in names.split())

@@ -133,7 +133,7 @@ def currency_signs() -> Names[Unit]:
     """Those that may stand before the amount."""
     names: Names[Unit] = Names()
     for name, codes, size in currency_names("en"):
-        if size == 1 and (name in codes or name.isupper() or any(unicodedata.category(sign) == "Sc" for sign in name)):
+        if size == 1 and (name[0].isupper() or any(unicodedata.category(sign) == "Sc" for sign in name)):
             for code in codes:
                 names.add(name, Unit(code), is_cased=name.isalpha())
     return names
