@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 import regex
 
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー、。，！？]"
+from cemt.corpus.tokens import CJK
+
+_UNSPACED = rf"[{CJK}、。，！？]"
 
 
 def join_words(words: Sequence[str]) -> str:

@@ -58,5 +58,12 @@ def test_a_lasting_failure_is_an_error(fetch, failures):
         fetch(*failures)
 
 
+@pytest.mark.parametrize("failure", ["hang up", "cut", "cut, unannounced"])
+def test_a_download_that_keeps_breaking_off_is_an_error_and_leaves_nothing(fetch, failure, tmp_path):
+    with pytest.raises(InputError, match=r"cannot download .*set data\.root"):
+        fetch(*[failure] * 4)
+    assert not [path for path in (tmp_path / "cache").rglob("*") if path.is_file()]
+
+
 def test_a_download_has_the_mode_of_any_other_file(fetch, write):
     assert fetch().stat().st_mode == write("other", "").stat().st_mode
