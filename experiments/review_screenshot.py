@@ -21,7 +21,7 @@ def main(model: str) -> None:
         path = Path(folder) / "review.html"
         write_report(cemt.load(model), cemt.read(SAMPLE / "test.jsonl.gz"), path, title="English to German, t5-small")
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-lcd-text"])
-        page = browser.new_page(viewport={"width": 1360, "height": 900}, device_scale_factor=1.5)
+        page = browser.new_page(viewport={"width": 1360, "height": 960}, device_scale_factor=1.5)
         page.goto(path.as_uri())
         shot = page.screenshot()
     Image.open(io.BytesIO(shot)).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(PICTURE, optimize=True)

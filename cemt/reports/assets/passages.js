@@ -123,14 +123,14 @@ function withQuotations(sentence) {
   });
 }
 
-// Where to find the segment in the user's own tool. A second number beside a numeric id would lead to another unit.
+// Where to find the segment in the user's own tool. A position beside the file's own id could lead to another unit.
 function placeOf(row, pattern) {
   const name = (className, ...children) => element("div", className, element("bdi", "", ...children));
-  const number = row.number || (/^\d/.test(row.ownId) ? "" : String(row.position ?? ""));
+  const number = row.number || (row.ownId ? "" : String(row.position ?? ""));
   return [
     number && element("b", "number", ...highlighted(number, row.number ? pattern : null)),
-    row.ownId && row.ownId !== row.key && name(number ? "id" : "id first", ...highlighted(row.ownId, pattern)),
-    row.key && name("key", ...highlighted(row.key, pattern)),
+    row.ownId && name(number ? "id" : "id first", ...highlighted(row.ownId, pattern)),
+    row.key && row.key !== row.ownId && name("key", ...highlighted(row.key, pattern)),
     row.file && name("file", row.file),
   ].filter(Boolean);
 }

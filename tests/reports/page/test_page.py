@@ -167,7 +167,7 @@ def test_the_judges_reasons_are_shown_and_what_it_has_not_seen_is_never_accepted
 
 
 def test_the_summary_defines_its_terms(show, model, segments):
-    summary = show(model, segments[:5]).inner_text(".overview")
+    summary = show(model, segments[:5]).inner_text("main")
     assert all(term in summary for term in ("Cut: accept from", "Precision is the", "its WERg", "WERg is the share"))
     assert "TER" not in summary
 

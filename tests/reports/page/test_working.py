@@ -48,11 +48,11 @@ def test_a_row_names_its_place_and_shows_its_neighbours_on_request(show, model):
     )
     assert texts(page, "#files td") == ["a.xlf", "7 of 7", "7 of 7", "b.csv", "2 of 2", "3 of 3"]
     page.fill("#search", "menu.5")
-    assert texts(page, ".number, .id, .key, .file") == ["6", "u5", "menu.5", "a.xlf"]
+    assert texts(page, ".number, .id, .key, .file") == ["u5", "menu.5", "a.xlf"]
     page.click(".context")
-    assert texts(page, ".number") == ["4", "5", "6", "7"]  # and not the next file's first
+    assert texts(page, ".id") == ["u3", "u4", "u5", "u6"]  # and not the next file's first
     page.click(".context")
-    assert texts(page, ".number") == ["6"]
+    assert texts(page, ".id") == ["u5"]
     page.fill("#search", "")
     page.select_option("#file", "b.csv")
     assert sorted(texts(page, ".number, .id")) == ["7", "8"]
