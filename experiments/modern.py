@@ -3,10 +3,12 @@
 import random
 from pathlib import Path
 
+import msgspec
 import numpy as np
 from msgspec.structs import replace
 
 import cemt
+from cemt.cache import cache_root
 from cemt.corpus.records import Segment
 from cemt.data import wmt23, wmt24_esa
 from cemt.data.config import DataConfig
@@ -35,11 +37,23 @@ def rows(data: Path, name: str, split: str, count: int = ROWS) -> list[Segment]:
     return [replace(row, id=f"{split}-{number}") for number, row in enumerate(found[:count])]
 
 
-def confidences(data: Path, name: str, split: str, model: str = "multilingual") -> np.ndarray:
-    """The model's confidence in each of `rows`. It is kept in runs/modern, under the model's fingerprint."""
+def load(model: str) -> cemt.Estimator:
+    """With its encoder's vectors kept in the cache, as in training, so that no text is encoded twice."""
     estimator = cemt.load(model)
-    path = SCORES / estimator.fingerprint / f"{name.replace(' ', '-')}-{split}.npy"
+    estimator.resources.cache = cache_root()
+    return estimator
+
+
+def scored(data: Path, name: str, split: str, model: str = "multilingual") -> list[cemt.ScoredHypothesis]:
+    """What the model says of each of `rows`. It is kept in runs/modern, under the model's fingerprint."""
+    estimator = load(model)
+    path = SCORES / estimator.fingerprint / f"{name.replace(' ', '-')}-{split}.json"
     if not path.exists():
+        found = [result.hypotheses[0] for result in estimator.score(rows(data, name, split))]
         path.parent.mkdir(parents=True, exist_ok=True)
-        np.save(path, [result.hypotheses[0].confidence for result in estimator.score(rows(data, name, split))])
-    return np.load(path)
+        path.write_bytes(msgspec.json.encode(found))
+    return msgspec.json.decode(path.read_bytes(), type=list[cemt.ScoredHypothesis])
+
+
+def confidences(data: Path, name: str, split: str, model: str = "multilingual") -> np.ndarray:
+    return np.array([hypothesis.confidence for hypothesis in scored(data, name, split, model)])

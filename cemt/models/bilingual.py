@@ -19,6 +19,7 @@ from cemt.nn import PieceComparer, auxiliary_loss
 from cemt.nn.comparer import Comparison
 
 _STANDARDISED_ON = 20_000  # words
+_PARTS_THAT_ADD_UP = 6
 
 
 class Bilingual(Network):
@@ -175,8 +176,8 @@ class _Module(nn.Module):
         self, vectors: Tensor, summary: Tensor, owner: Tensor, features: dict[str, Tensor], sides: dict[str, Tensor]
     ) -> dict[str, Tensor]:
         pair = self.pair(summary + features["sentence"][owner])
+        of_parts = self.sentence(pair)[:, 0]
         outputs = {
-            "parts": (of_parts := self.sentence(pair)[:, 0]),
             "sentence": _joined(of_parts, owner, self.paragraph_norm) if self.paragraph_norm else of_parts,
             "auxiliary": self.auxiliary(_means(pair, owner, len(features["sentence"]))),
         }
@@ -194,9 +195,13 @@ def _means(values: Tensor, owner: Tensor, count: int) -> Tensor:
 
 
 def _joined(log_odds: Tensor, owner: Tensor, p: float) -> Tensor:
-    """The log-odds of paragraphs from those of their parts: -log P = (Σ (-log P_part)^p)^(1/p)."""
-    powers = softplus(-log_odds.double()).clamp(min=1e-12) ** p
-    norm = powers.new_zeros(int(owner[-1]) + 1).index_add(0, owner, powers) ** (1 / p)
+    """The log-odds of paragraphs from those of their n parts: -log P = (min(1, 6 / n) Σ (-log P_part)^p)^(1/p).
+
+    So past six parts, length alone no longer lowers the probability.
+    """
+    powers, counts = softplus(-log_odds.double()).clamp(min=1e-12) ** p, owner.bincount()
+    sums = powers.new_zeros(len(counts)).index_add(0, owner, powers)
+    norm = (sums * (_PARTS_THAT_ADD_UP / counts).clamp(max=1)) ** (1 / p)
     return -(norm + (-(-norm).expm1()).log()).to(log_odds.dtype)
 
 

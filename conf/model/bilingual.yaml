@@ -8,4 +8,5 @@ learning_rate: 0.001
 weight_decay: 0.1
 auxiliary: 0.5 # the weight in the loss of each score in sentence.auxiliary
 tied: 0.5 # the weight of how closely the sentence's own output follows each of those scores
+paragraph_norm: 2 # a paragraph is judged by its pairs of sentences, under this norm; null reads it whole
 adaptation: 0.1 # with init, the learning rate is this share of learning_rate

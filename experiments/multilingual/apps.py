@@ -11,6 +11,7 @@ from experiments import android
 from experiments.multilingual.data import differences
 
 APPS = {"train": ("tv-settings", "permissions", "messaging"), "dev": ("files",), "test": ("contacts",)}
+MEASURED = 12, 25  # for each language of a held-out app: pairs of siblings, and other strings
 String = dict[str, str]  # its text in each language
 
 

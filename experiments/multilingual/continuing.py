@@ -5,6 +5,8 @@ import random
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -17,8 +19,10 @@ from cemt.corpus.records import Segment
 from cemt.datasets.batch import Batch, assemble
 from cemt.datasets.texts import Texts
 from cemt.encoders.cached import CachedEncoder
+from cemt.files import output
 from cemt.labels.word import MAJOR, MINOR, SourceWordLabels, WordLabels
 from cemt.models.bilingual import Bilingual
+from cemt.models.predictor import Predictor
 from cemt.nn.losses import auxiliary_loss, severity_loss
 from experiments.multilingual.data import is_rated
 
@@ -89,9 +93,9 @@ def grouped(rows: Sequence[Segment], sizes: Mapping[str | None, int], rng: rando
     return rng.sample(batches, len(batches))
 
 
-def _nll(output: Tensor, target: Tensor, weights: Tensor) -> Tensor:
+def _nll(log_odds: Tensor, target: Tensor, weights: Tensor) -> Tensor:
     known = ~target.isnan()
-    return binary_cross_entropy_with_logits(output[known], target[known], weights[known], reduction="sum")
+    return binary_cross_entropy_with_logits(log_odds[known], target[known], weights[known], reduction="sum")
 
 
 def _loss(batch: Batch, outputs: dict[str, Tensor], offsets: Tensor, scales: Tensor, settings: Settings) -> Tensor:
@@ -108,21 +112,29 @@ def _loss(batch: Batch, outputs: dict[str, Tensor], offsets: Tensor, scales: Ten
     loss = loss + 0.25 * (own + tied) * (batch.lists > 0).sum()
 
     for n, level in enumerate(("word", "source_word"), 1):
-        output = outputs[level].float()[:, 0] + batch.spread(level, offsets[:, n])
-        each = _nll(output, batch.correct(level), batch.spread(level, weights))
-        loss = (
-            loss + settings.words * (each + severity_loss(output, getattr(batch, f"{level}_major")) * len(output)) / 20
-        )
+        words = outputs[level][:, 0] + batch.spread(level, offsets[:, n])
+        each = _nll(words, batch.correct(level), batch.spread(level, weights))
+        loss = loss + settings.words * (each + severity_loss(words, getattr(batch, f"{level}_major")) * len(words)) / 20
 
     owner, doubt = torch.repeat_interleave(batch.lengths), (-outputs["word"].float()[:, 0]).clamp(-30, 30).exp()
     total, in_major = (torch.zeros(len(batch)).index_add(0, owner, d) for d in (doubt, doubt * (batch.word_major == 1)))
     return (loss + settings.locating * (total[in_major > 0] / in_major[in_major > 0]).log().sum()) / 32
 
 
-def train(networks: Sequence[Bilingual], rows: Sequence[Segment], encoder: CachedEncoder, settings: Settings) -> None:
-    """The networks meet the same batches, so that the vectors are read once."""
+def networks_of(predictor: Predictor) -> list[Bilingual]:
+    """The members of an ensemble."""
+    return [member.serving("sentence") for member in vars(predictor.serving("sentence"))["_predictors"].values()]
+
+
+def train(
+    networks: Sequence[Bilingual],
+    rows: Sequence[Segment],
+    encoder: CachedEncoder,
+    checkpoint: Path,
+    settings: Settings = Settings(),
+) -> None:
+    """The networks meet the same batches, so that the vectors are read once. It goes on from `checkpoint`, if any."""
     rng, raters = random.Random(0), sorted({str(row.dataset) for row in rows if is_rated(row)})
-    torch.manual_seed(0)
     texts = list({text or "" for row in rows for text in (row.source, row.hypotheses[0].text)})
     sizes: dict[str | None, int] = dict(zip(texts, map(len, encoder.encoder.collator.split(texts)), strict=True))
     batches = [batch for _ in range(settings.epochs) for batch in grouped(rows, sizes, rng)]
@@ -131,8 +143,13 @@ def train(networks: Sequence[Bilingual], rows: Sequence[Segment], encoder: Cache
     groups = [{"params": modules.parameters()}, {"params": offsets.parameters(), "lr": 5e-3, "weight_decay": 0.0}]
     optimizer = torch.optim.AdamW(groups, settings.learning_rate, weight_decay=settings.weight_decay, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: min((step + 1) / 50, 1 - step / len(batches)))
+    stateful: list[Any] = [modules, offsets, optimizer, schedule]
+    if checkpoint.exists():
+        for part, state in zip(stateful, torch.load(checkpoint), strict=True):
+            part.load_state_dict(state)
     losses = []
-    for step, found in enumerate(batches, 1):
+    for step, found in list(enumerate(batches, 1))[schedule.last_epoch :]:
+        torch.manual_seed(step)
         batch = batch_of(found, encoder, raters)
         with torch.autocast("cpu", enabled=torch.cpu._is_avx512_bf16_supported()):
             compared = networks[0].module.compare(batch)
@@ -145,7 +162,9 @@ def train(networks: Sequence[Bilingual], rows: Sequence[Segment], encoder: Cache
         optimizer.step()
         optimizer.zero_grad()
         schedule.step()
-        if step % 500 == 0:
+        if step % 500 == 0 or step == len(batches):
+            with output(checkpoint) as file:
+                torch.save([part.state_dict() for part in stateful], file)
             logger.info(f"step {step:,} of {len(batches):,}: loss {np.mean(losses[-500:]):.3f}")
     modules.eval()
 

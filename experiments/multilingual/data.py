@@ -2,11 +2,10 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 from itertools import permutations
 from pathlib import Path
-from statistics import fmean
 from types import ModuleType
 from typing import Literal
 
@@ -70,16 +69,6 @@ def is_rated(row: Segment) -> bool:
     return row.dataset not in ("planted", "strings", "copies", "apps")
 
 
-def without(rows: Iterable[Segment], pairs: Collection[str]) -> list[Segment]:
-    """Less what MLQE-PE has for these pairs, and the errors that are planted in their languages."""
-    both_ways = {*pairs, *("-".join(pair.split("-")[::-1]) for pair in pairs)}
-    return [
-        row
-        for row in rows
-        if row.dataset not in pairs and not (row.dataset == "planted" and "-".join(row.languages or ()) in both_ways)
-    ]
-
-
 def read(module: ModuleType, root: Path | None, split: str, pairs: Iterable[str] = ()) -> Iterator[Segment]:
     """A split of one of the data sets in `cemt.data`: for these pairs, or for all."""
     folder = str(root / ("mqm-ted" if module is mqm_ted else "mlqe-pe")) if root else None
@@ -94,15 +83,6 @@ def _labelled(segment: Segment, dataset: str, kept: bool) -> Segment:
 def assessed(root: Path | None, split: str) -> Iterator[Segment]:
     """MLQE-PE's seven pairs, each as a data set of its name."""
     return (replace(row, dataset=pair) for pair in mlqe_pe.PAIRS for row in read(mlqe_pe, root, split, [pair]))
-
-
-def above_average(rows: Sequence[Segment]) -> Iterator[Segment]:
-    """For ratings without a raw DA: a row counts as kept if its DA is above the mean of these."""
-    scores = [row.hypotheses[0].quality or {} for row in rows]
-    mean = fmean(quality["da"] for quality in scores)
-    for row, quality in zip(rows, scores, strict=True):
-        kept = float(quality["da"] > mean)
-        yield replace(row, hypotheses=[replace(row.hypotheses[0], quality={**quality, "kept": kept})])
 
 
 def _critical(root: Path | None, split: str) -> Iterator[Segment]:

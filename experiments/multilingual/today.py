@@ -14,18 +14,19 @@ from cemt.data import bio_mqm, mqm_news21, mqm_ted
 from cemt.data.config import DataConfig
 from cemt.data.mqm import penalty
 from cemt.data.planting import Edit, Pair, Planter, edited
+from cemt.datasets.sentence_pairs import sentence_starts
 from experiments.multilingual import apps, data
 
 _SETS = {"bio": (bio_mqm, "bio-mqm"), "news": (mqm_news21, "mqm-news21"), "ted": (mqm_ted, "mqm-ted")}
 _DEV_SHARE = 0.06  # of the documents of bio-mqm and of the news
-_STRINGS = {"train": (150, 250), "dev": (12, 25)}  # for each language: pairs of siblings, and other strings
+_STRINGS = {"train": (150, 250), "dev": apps.MEASURED}  # for each language: pairs of siblings, and other strings
 _REPLAYED = 0.3  # of the first stage's rows; of its strings, all
 _PLANTED = 0.3  # of the faultless translations get a twin with a planted error
 _NEGATING = {  # prefixes that reverse a word, and the words that take them
     "en": [("un", r"\w{4,}"), ("dis", r"\w{5,}"), ("i[nmrl]", r"\w{3,}(ble|ent|ant|al|ar|ate|ive|ect|ete)(ly)?")],
     "de": [("un", r"(?!ter)\w{5,}")],
     "ru": [("не", r"\w{5,}")],
-    **dict.fromkeys(("es", "fr", "it", "pt"), [("i[nm]", r"\w{3,}(ble|vel|bile|ente?|ante?)s?")]),
+    **{language: [("i[nm]", r"\w{3,}(ble|vel|bile|ente?|ante?)s?")] for language in ("es", "fr", "it", "pt")},
 }
 
 
@@ -38,7 +39,13 @@ def rows(root: Path, split: str, share: float = 1.0) -> list[Segment]:
     replayed = [*data.sample((row for row in earlier if row.dataset != "strings"), _REPLAYED * share)]
     replayed += data.sample((row for row in earlier if row.dataset == "strings"), share)
     sound = [row for row in (*rated, *strings) if _is_faultless(row)]
-    return [*rated, *strings, *replayed, *planted(sound, earlier, rng), *_untranslatable(sound, rng)]
+    found = [*rated, *strings, *replayed, *planted(sound, earlier, rng), *_untranslatable(sound, rng)]
+    return [row for row in found if split != "train" or not _is_paragraph(row)]
+
+
+def _is_paragraph(row: Segment) -> bool:
+    """The networks judge pairs of sentences, and nothing says which of a paragraph's is to blame."""
+    return all(len(sentence_starts(text or "")) > 1 for text in (row.source, row.hypotheses[0].text))
 
 
 def annotated(root: Path, split: str) -> Iterator[Segment]:
@@ -102,7 +109,9 @@ def _reversals(pairs: Iterable[Pair]) -> dict[str, dict[str, str]]:
     for language, patterns in _NEGATING.items():
         for word in sorted(vocabularies[language]):
             for prefix, stem in patterns:
-                if (match := regex.fullmatch(f"{prefix}(?<stem>{stem})", word)) and match["stem"] in vocabularies[language]:
+                if (match := regex.fullmatch(f"{prefix}(?<stem>{stem})", word)) and match["stem"] in vocabularies[
+                    language
+                ]:
                     found[language] |= {word: match["stem"], match["stem"]: word}
     return found
 
@@ -112,11 +121,22 @@ def _untranslatable(sound: Sequence[Segment], rng: random.Random) -> Iterator[Se
 
     def code() -> str:
         number, letters = rng.randrange(10 ** rng.randint(1, 6)), "".join(rng.choices("ABCDEFGHKMPRSTUVX", k=3))
-        forms = f"{number}", f"{number} %", f"#{number}", f"{letters}-{number}", letters, f"{number % 24}:{number % 60:02}"
-        return rng.choice([*forms, *data.PLACEHOLDERS, f"v{number % 9}.{number % 13}", f"www.{letters.lower()}.org", "…"])
+        forms = (
+            f"{number}",
+            f"{number} %",
+            f"#{number}",
+            f"{letters}-{number}",
+            letters,
+            f"{number % 24}:{number % 60:02}",
+        )
+        return rng.choice(
+            [*forms, *data.PLACEHOLDERS, f"v{number % 9}.{number % 13}", f"www.{letters.lower()}.org", "…"]
+        )
 
     for _ in range(len(sound) // 40):
-        text, other = (rng.choice([" ", " / ", " – ", ": "]).join(code() for _ in range(rng.choice([1, 1, 2]))) for _ in "ab")
+        text, other = (
+            rng.choice([" ", " / ", " – ", ": "]).join(code() for _ in range(rng.choice([1, 1, 2]))) for _ in "ab"
+        )
         yield apps.row({"en": text, "und": text}, ("en", "und"))
         if text != other and rng.random() < 0.5:
             yield apps.row({"en": text, "und": text}, ("en", "und"), {"en": other, "und": other})

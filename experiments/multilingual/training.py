@@ -1,63 +1,121 @@
-"""The run of `cemt train` that makes the ready-made model, and what is done to it before it is shipped."""
+"""The two stages that make the ready-made model, and its calibration."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 from msgspec.structs import replace
 
 import cemt
+from cemt.cache import cache_root
+from cemt.corpus.levels import LEVELS
 from cemt.data import mlqe_pe
 from cemt.estimator import folder
 from cemt.estimator.drift import Norms
+from cemt.estimator.spans import tune_severity
+from cemt.estimator.tuning import level_metrics, tune
+from cemt.metrics.outcomes import Outcomes
+from cemt.models.predictor import Predictor
+from cemt.resources import Resources
+from cemt.resources.embeddings import ENCODER
+from experiments.multilingual import continuing
 from experiments.multilingual.data import is_rated
 
-AUXILIARY = "sentence.auxiliary=[da,da_raw,hter,mqm]"
-OVERRIDES = (
-    *("preset=multilingual", "features.exclude=['*']", "detector=surface"),
-    *("sentence=kept", AUXILIARY),
+FIRST_STAGE = (
+    *("preset=multilingual", "features.exclude=['*']", "features.encoder_runtime=float32", "detector=surface"),
+    *("model.seeds=3", "model.members.bilingual.paragraph_norm=null"),
+    *("sentence=kept", f"sentence.auxiliary=[{','.join(continuing.AUXILIARY)}]"),
     *("word=given", "word.partial=true", "source_word=given", "source_word.partial=true"),
     *("trainer.batch_size=32", "trainer.epochs=2", "trainer.resamples=0"),
 )
-PRESET = ("preset=multilingual", "sentence=given", "sentence.name=da", "sentence.auxiliary=[hter,da_raw]", "word=given")
+PARAGRAPHS = {"paragraph_norm": 2.0}
+_MEANINGS = {
+    "sentence": "it has no major error (its given kept is 1)",
+    "word": "it lies in no error that a rater would mark",
+    "source_word": "it is neither left out nor mistranslated",
+}
 
 Rows = Sequence[cemt.Segment]
 
 
-def train(rows: Rows, dev: Rows, run: Path | None, overrides: Sequence[str] = ()) -> cemt.Estimator:
-    """The rows are mixed and lose their data set's name, so that one calibration serves all input."""
+def first_stage(rows: Rows, dev: Rows, run: Path) -> None:
+    """A run of `cemt train`. The rows are mixed, and lose their data set's name."""
     mixed = _unnamed(rows)
     random.Random(0).shuffle(mixed)
-    return cemt.train([*OVERRIDES, *overrides], run, train=mixed, dev=_unnamed(dev))
+    cemt.train(FIRST_STAGE, run, train=mixed, dev=_unnamed(dev))
 
 
-def ship(model: cemt.Estimator, rows: Rows, dev: Rows, place: Path) -> None:
-    """Calibrated on real translations, without the planted errors.
+def second_stage(first: Path, rows: Rows, checkpoint: Path) -> cemt.Estimator:
+    """The first stage's networks and detector, on the 8-bit encoder and by sentences."""
+    manifest, weights, arrays, training = folder.read(first, False)
+    manifest.resources["encoder_runtime"] = "int8"
+    for level in manifest.levels.values():
+        level.model["members"]["bilingual"] |= PARAGRAPHS
+    predictor = Predictor({name: level.model for name, level in manifest.levels.items()}, manifest.task, "cpu")
+    predictor.restore(weights)
+    resources = Resources(manifest.resources, arrays, "cpu", cache_root())
+    continuing.train(continuing.networks_of(predictor), rows, resources[ENCODER], checkpoint)
+    predictor.restore(predictor.state())  # in half precision, as they are saved
+    return cemt.Estimator(replace(manifest, fingerprint=""), resources, predictor, training)
 
-    It is meant for any language, so it keeps no picture of its training text to warn by. And it knows again only the
-    sources that people rated: a string such as "Save" is in everyone's files.
+
+def ship(model: cemt.Estimator, rated: Rows, dev: Rows, modern: Rows, place: Path) -> None:
+    """Tune and save it. `rated` are the rows of both stages, `dev` the second's, and `modern` the four sets' dev halves.
+
+    It is meant for any language, so it keeps no statistics of its training text to warn by. And it knows again only
+    the sources that people rated: a string such as "Save" is in everyone's files.
     """
-    model = cemt.calibrate(model, _unnamed([row for row in dev if is_rated(row)]))
-    model.manifest.norms = Norms()
-    _choose_word_threshold(model, [row for row in dev if row.dataset in mlqe_pe.PAIRS])
+    manifest, outcomes = model.manifest, {}
+    by_raters = [row for row in dev if row.hypotheses[0].errors is not None]
+    made = [row for row in dev if row.dataset in ("planted", "strings")]
+    scores = {
+        name: _scores(model, rows) for name, rows in {"modern": modern, "raters": by_raters, "made": made}.items()
+    }
+    for name, groups in {
+        "sentence": ["modern"],
+        "word": ["modern", "raters"],
+        "source_word": ["raters", "made"],
+    }.items():
+        level = manifest.levels[name]
+        outputs, labels, sources = (
+            np.concatenate(part) for part in zip(*(scores[g][name] for g in groups), strict=True)
+        )
+        outcomes[name] = Outcomes(labels > 0, outputs, None, sources, None)
+        tune(level, outcomes[name])
+        if LEVELS[name].lengths:
+            tune_severity(level, outputs, labels)
+        outcomes[name].probability, level.meaning = level.confidence(outputs), _MEANINGS[name]
+        level.metrics = {"dev": level_metrics(level, outcomes[name], 0)}
+    _choose_editing_thresholds(model, dev)
+
+    manifest.norms, manifest.adapted_on = Norms(), 0
     model.save(place)
-    contents, rated = folder.read(place, False), [model.sources.key(row) for row in (*rows, *dev) if is_rated(row)]
-    known = {name: np.intersect1d(contents.training[name], rated) for name in ("sources", "tuned")}
-    manifest = replace(contents.manifest, fingerprint="")
-    folder.write(place, contents._replace(manifest=manifest, training={**contents.training, **known}))
+    contents = folder.read(place, False)
+    trained = [model.sources.key(row) for row in rated if is_rated(row)]
+    tuned = np.setdiff1d([model.sources.key(row) for row in (*dev, *modern) if is_rated(row)], trained)
+    training = {**contents.training, "sources": np.union1d(trained, tuned), "tuned": tuned}
+    folder.write(place, contents._replace(manifest=replace(contents.manifest, fingerprint=""), training=training))
 
 
-def _choose_word_threshold(model: cemt.Estimator, dev: Rows) -> None:
-    """For the best MCC within a pair, on average. Over the pool, telling the pairs apart would count too."""
-    pairs = []
-    for name in {row.dataset for row in dev}:
-        rows = [row for row in dev if row.dataset == name]
-        words = [word.confidence for result in model.score(rows) for word in result.hypotheses[0].words]
-        pairs.append(([tag == "OK" for row in rows for tag in row.hypotheses[0].tags], words))
-    level, scores = model.manifest.levels["word"], np.linspace(-3, 5, 81)
-    means = [np.mean([cemt.metrics.mcc(*pair, cut) or 0 for pair in pairs]) for cut in level.confidence(scores)]
-    level.thresholds["mcc"] = float(scores[np.argmax(means)])
+def _scores(model: cemt.Estimator, rows: Rows) -> Mapping[str, list[np.ndarray]]:
+    """For each level, the outputs, labels and sources of the rows that have a label."""
+    parts: dict[str, list[list[np.ndarray]]] = {name: [] for name in LEVELS}
+    for scored in model.run(_unnamed(rows), model.watch()):
+        for name, found in parts.items():
+            labels = model.labels(name, scored.chunk, scored.segments).astype(float)
+            sources = scored.chunk.rows(name).spread(scored.chunk.source_keys)
+            found.append([column[~np.isnan(labels)] for column in (scored.outputs[name], labels, sources)])
+    return {name: [np.concatenate(column) for column in zip(*found, strict=True)] for name, found in parts.items()}
+
+
+def _choose_editing_thresholds(model: cemt.Estimator, dev: Rows) -> None:
+    """The threshold "mcc" is for post-editors' tags, which mark far more words: the best within a pair, on average."""
+    pairs = [_scores(model, [row for row in dev if row.dataset == pair]) for pair in mlqe_pe.PAIRS]
+    for name in ("word", "source_word"):
+        tried = np.linspace(-2, 6, 81)
+        means = [np.mean([cemt.metrics.mcc(p[name][1] > 0, p[name][0], cut) or 0 for p in pairs]) for cut in tried]
+        model.manifest.levels[name].thresholds["mcc"] = float(tried[np.argmax(means)])
 
 
 def _unnamed(rows: Rows) -> list[cemt.Segment]:
