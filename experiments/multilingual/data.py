@@ -16,7 +16,7 @@ from cemt.corpus.records import Hypothesis, Segment
 from cemt.corpus.tokens import split_unicode
 from cemt.data import critical_errors, mlqe_pe, mqm_ted
 from cemt.data.config import DataConfig
-from cemt.data.planting import Pair, Planter, sound
+from experiments.multilingual.planting import Pair, Planter, sound
 
 PLANTED = {  # how often each kind is drawn, among those that a pair has a place for
     **{"number": 5, "name": 2, "lost_negation": 20, "added_negation": 1.5, "contrast": 4, "wrong_word": 4},

@@ -13,9 +13,9 @@ from cemt.corpus.tokens import split_unicode
 from cemt.data import bio_mqm, mqm_news21, mqm_ted
 from cemt.data.config import DataConfig
 from cemt.data.mqm import penalty
-from cemt.data.planting import Edit, Pair, Planter, edited
 from cemt.datasets.sentence_pairs import sentence_starts
 from experiments.multilingual import apps, data
+from experiments.multilingual.planting import Edit, Pair, Planter, edited
 
 _SETS = {"bio": (bio_mqm, "bio-mqm"), "news": (mqm_news21, "mqm-news21"), "ted": (mqm_ted, "mqm-ted")}
 _DEV_SHARE = 0.06  # of the documents of bio-mqm and of the news

@@ -61,7 +61,7 @@ def second_stage(first: Path, rows: Rows, checkpoint: Path) -> cemt.Estimator:
 
 
 def ship(model: cemt.Estimator, rated: Rows, dev: Rows, modern: Rows, place: Path) -> None:
-    """Tune and save it. `rated` are the rows of both stages, `dev` the second's, and `modern` the four sets' dev halves.
+    """Tune and save it. `rated` has the rows of both stages, `dev` the second's, and `modern` four dev halves.
 
     It is meant for any language, so it keeps no statistics of its training text to warn by. And it knows again only
     the sources that people rated: a string such as "Save" is in everyone's files.

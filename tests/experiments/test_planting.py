@@ -1,8 +1,8 @@
 import pytest
 
 from cemt.corpus.tokens import starts
-from cemt.data.planting import KINDS, Pair, Planter, sound
 from cemt.data.spacing import join_words
+from experiments.multilingual.planting import KINDS, Pair, Planter, sound
 
 TEXTS = [
     (
