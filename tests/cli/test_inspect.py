@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import cemt
 
@@ -17,3 +18,23 @@ def test_a_text_model_of_one_level_without_a_test_split(cli, toy, tmp_path):
     out = cli("inspect", tmp_path / "run").out
     assert "Input:      the translation, the source text\n" in out
     assert "no test split" in " ".join(out.split()) and "A sentence is" not in out
+
+
+def test_it_shows_the_card_of_a_model_with_outside_code_and_runs_none(cli, toy_run, tmp_path):
+    manifest = shutil.copytree(toy_run / "model", tmp_path / "model") / "model.json"
+    stored = json.loads(manifest.read_text())
+    stored["levels"]["word"]["model"]["_target_"] = "not_installed.Tagger"
+    manifest.write_text(json.dumps(stored))
+    assert "Runs:       not_installed.Tagger" in cli("inspect", manifest.parent).out
+    card, trusted = (json.loads(cli("inspect", each, "--json").out) for each in (manifest.parent, toy_run))
+    card["levels"]["word"]["model"] = trusted["levels"]["word"]["model"]
+    assert card | {"code": []} == trusted
+
+
+def test_it_shows_below_which_confidence_words_are_marked(cli, toy, toy_run):
+    estimator = cemt.load(toy_run)
+    below = cemt.inspect(estimator)["levels"]["word"]["marked_below"]
+    assert f"marked as doubtful below {below:.3f}" in cli("inspect", toy_run).out
+    verdicts = cemt.triage(estimator, cemt.read(toy.folder / "test.jsonl"), confidence=0)
+    marked = [span.confidence for verdict in verdicts if verdict.verdict == "accept" for span in verdict.doubtful]
+    assert below - 0.1 < max(marked) < below

@@ -4,6 +4,7 @@ from pathlib import Path
 import jiwer
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 import cemt
 from cemt.checks import Checker
@@ -151,3 +152,20 @@ def test_what_the_detector_rejects_is_out_of_the_proof_as_it_is_out_of_triage(te
     accepted = [verdict.verdict == "accept" for verdict in cemt.triage(estimator, segments)]
     assert search.flags["garbage"] > 90 and sum(accepted) == search.evidence.accepted > 100
     assert sum(accepted[300:]) < 5
+
+
+def test_a_cut_loses_its_guarantee_with_any_change_to_what_decides_a_verdict(model, fresh, file_of, write):
+    estimator, checker = cemt.load(model), Checker(glossary=write("a.csv", "source,target\nxx,yy\n"))
+    cut = cemt.threshold(estimator, cemt.read(file_of(fresh[:100])), 0.3, checker=checker).cut
+    assert Acceptance(estimator, checker).guarantee == cut
+    assert "with other glossary" in unproved(estimator, Checker(glossary=write("b.csv", "source,target\nxx,zz\n")))
+    assert "without the judge big" in "".join(Acceptance(estimator, checker, judge="big").warnings)
+    older_rules = tuple("rules:0" if entry.startswith("rules:") else entry for entry in cut.checks)
+    for change, message in (({"checks": older_rules}, "with other rules"), ({"runtime": "int8"}, "runtime int8")):
+        estimator.manifest.cut = replace(cut, **change)
+        acceptance = Acceptance(estimator, checker)
+        assert (acceptance.confidence, acceptance.guarantee) == (cut.confidence, None)
+        assert message in acceptance.warnings[0]
+    estimator.manifest.cut = replace(cut, judge="big")
+    with pytest.raises(cemt.InputError, match="with the judge big"):
+        Acceptance(estimator, checker)
