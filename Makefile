@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
-EXTRAS := translate,encoder,trees,wordnet,arpa,cluster,serve,optuna,dev
+EXTRAS := translate,lora,judge,trees,wordnet,arpa,cluster,serve,optuna,dev
 
 .PHONY: demo test lint pytest lowest paper bench
 

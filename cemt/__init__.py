@@ -19,6 +19,7 @@ _HOMES = {
     "InputError": "errors",
     "Judge": "judge.judge",
     "Judgement": "judge.reply",
+    "Plural": "corpus.records",
     "Reason": "estimator.words",
     "Result": "estimator.results",
     "ScoredHypothesis": "estimator.results",
@@ -46,7 +47,18 @@ _HOMES = {
     "write_report": "reports.page",
     "write_verdicts": "decisions.verdict_files",
 }
-_PACKAGES = ("checks", "datasets", "features", "labels", "metrics", "models", "nn", "resources", "translate")
+_PACKAGES = (
+    "checks",
+    "datasets",
+    "encoders",
+    "features",
+    "labels",
+    "metrics",
+    "models",
+    "nn",
+    "resources",
+    "translate",
+)
 __all__ = list(_HOMES)
 
 

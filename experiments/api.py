@@ -19,7 +19,18 @@ import msgspec
 import cemt
 
 PAGE = Path(__file__).parents[1] / "docs" / "api.md"
-_PACKAGES = ("checks", "metrics", "datasets", "nn", "models", "features", "resources", "labels", "translate")
+_PACKAGES = (
+    "checks",
+    "metrics",
+    "datasets",
+    "encoders",
+    "nn",
+    "models",
+    "features",
+    "resources",
+    "labels",
+    "translate",
+)
 # Members that only the other parts of cemt call
 _PRIVATE = {"Estimator": ("labels", "layout", "outcomes", "results", "retuned", "run")}
 _OPENING = """# API reference
