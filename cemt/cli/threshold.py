@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=float,
         default=1.0,
         metavar="S",
-        help="ask the judge about at most this share of the unflagged segments, the most confident (default: 1)",
+        help="ask the judge about at most this share of the unflagged segments (default: 1)",
     )
 
 

@@ -41,21 +41,29 @@ class Assessment(NamedTuple):
     weighing: Weighing | None = None  # None until there are labels
 
     @property
+    def is_above_ceiling(self) -> bool:
+        """Whether it is among the most confident segments, which a cut with a --judge-share spares the judge."""
+        ceiling = self.weighing and self.weighing.ceiling
+        return ceiling is not None and (self.scored.confidence or 0) >= ceiling
+
+    @property
     def confidence(self) -> float:
         """The model's, weighed with the judge's score. Without that, it is no higher than the judge could make it."""
         own, score = self.scored.confidence, self.judgement and self.judgement.score
         assert own is not None
         if self.weighing is None:
             return own
+        score = self.weighing.usual_score if self.is_above_ceiling else score
         weighed = round(float(self.weighing(own, score or 0.0)), DIGITS)
         return min(own, weighed) if score is None else weighed
 
     @property
     def findings(self) -> list[Finding]:
         """What sends the segment to review, whatever its confidence."""
-        if self.judgement and (self.judgement.failure or self.weighing is None or self.weighing.vetoes):
-            return self.objections + self.judgement.findings()
-        return self.objections
+        if self.judgement is None or self.is_above_ceiling:
+            return self.objections
+        counts = self.judgement.failure or self.weighing is None or self.weighing.vetoes
+        return self.objections + (self.judgement.findings() if counts else [])
 
     @property
     def flags(self) -> list[str]:
@@ -63,9 +71,10 @@ class Assessment(NamedTuple):
 
     @property
     def eligible(self) -> bool:
-        """Whether a cut can accept it. It has no finding and, in a chain with a judge, the judge has seen it."""
+        """Whether a cut can accept it. It has no finding and does not lack a judgement that it needs."""
         below_floor = self.weighing is not None and (self.scored.confidence or 0) < self.weighing.floor
-        return not (self.findings or below_floor or (self.needs_judge and self.judgement is None))
+        unjudged = self.needs_judge and self.judgement is None and not self.is_above_ceiling
+        return not (self.findings or below_floor or unjudged)
 
     def accepted(self, cut: Cut | None) -> bool:
         return cut is not None and self.eligible and self.confidence >= cut.confidence
@@ -79,6 +88,7 @@ class Chain:
         self.watch = estimator.watch()
         self.judge_signature = judge.signature if judge else None
         self._scorers = scorers_among(estimator.manifest.features)  # those of a preset=judges model
+        self.model_reads_judge = judge is not None and judge.name in self._scorers
         self._lacking: Counter[str] = Counter()
         self._failures: Counter[str] = Counter()
 
@@ -91,9 +101,9 @@ class Chain:
         if self.judge is None:
             return self._scored_and_checked(segments)
         segments = with_context(segments)
-        if (name := self.judge.name) not in self._scorers:
+        if not self.model_reads_judge:
             return self._judged(self.judge, self._scored_and_checked(segments), cut_for)
-        # The model itself reads this judge's score: first the best that it could be, and then what it is.
+        name = self.judge.name  # the model is given the best score that the judge could give, and then the real one
         at_best = self._scored_and_checked(_with_score(segment, name, 0.0) for segment in segments)
         return self._scored_again(name, self._judged(self.judge, at_best, cut_for))
 
@@ -146,7 +156,7 @@ class Chain:
         at_best = assessment._replace(judgement=Judgement(score=0.0))
         matters = at_best.accepted(cut) if cut_for else at_best.eligible
         question = Question(assessment.segment, assessment.scored.text, self.checker.glossary)
-        return assessment, question if matters else None
+        return assessment, question if matters and not assessment.is_above_ceiling else None
 
     def _scored_again(self, name: str, assessments: Iterable[Assessment]) -> Iterator[Assessment]:
         judged, to_score = tee(assessments)

@@ -48,7 +48,7 @@ def threshold(
         segments: with reviewers' marks, or with the labels that the model was trained on.
         max_ter: for post-edits: a translation is correct up to this TER.
         judge: the bound is then for the model and the judge, weighed together.
-        judge_share: the judge is to be asked about at most this share of the unflagged segments, the most confident.
+        judge_share: the judge is to be asked about at most this share of the unflagged segments.
     """
     check_target(precision, level)
     if not estimator.manifest.need_sentences("a cut").has_confidence:
@@ -57,6 +57,8 @@ def threshold(
         raise InputError("a share for the judge needs a judge")
     marks = marks_for(estimator, segments, max_ter)
     chain = Chain(estimator, checker, judge)  # without the checks of a whole job, which a stream is not given
+    if chain.model_reads_judge and judge_share != 1:
+        raise InputError("this model was trained on the judge's score, so it cannot do with a share of its answers")
     left_out: Counter[str] = Counter()
     pairs = {}
     for pair, members in marks.by_pair(estimator, left_out).items():
@@ -91,11 +93,13 @@ def _fresh(marks: Sequence[Mark], chain: Chain) -> list[Mark]:
 
 def _prove(unproved: Cut, marks: Sequence[Mark], chain: Chain, judge_share: float) -> PairResult:
     """`unproved` says what is asked for. A row that a reviewer has skipped counts as wrong."""
+    assert unproved.precision
     rows = list(zip(marks, chain(mark.segment for mark in marks), strict=True))
     floor, weighing, spent = _floor(rows), None, [False] * len(rows)
     if chain.judge and rows:
         _check_answered([each for _, each in rows])
-        weighing, spent = learn_weighing([each for _, each in rows], [bool(m.correct) for m in marks], judge_share)
+        labels = [bool(mark.correct) for mark in marks]
+        weighing, spent = learn_weighing([each for _, each in rows], labels, unproved.precision, judge_share)
         weighing = replace(weighing, floor=max(weighing.floor, floor))
     rows = [(m, each._replace(weighing=weighing)) for (m, each), used in zip(rows, spent, strict=True) if not used]
 
@@ -113,7 +117,6 @@ def _prove(unproved: Cut, marks: Sequence[Mark], chain: Chain, judge_share: floa
     )
     if not eligible.any():
         return result
-    assert unproved.precision
     found = result.evidence = find_cut(confidence[eligible], correct[eligible], unproved.precision, unproved.level)
     if found.threshold is None:
         return result
