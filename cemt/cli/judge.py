@@ -2,23 +2,24 @@
 
 import argparse
 import logging
+import os
 from collections import deque
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable
+from typing import Any
 
 import cemt
-from cemt.checks import Glossary
+from cemt.cli.checking import add_glossary_arguments, glossary_from
 from cemt.cli.judging import add_judge_arguments, judge_from
 from cemt.cli.reading import add_input_arguments, input_paths, read_input
+from cemt.corpus.records import Segment
 from cemt.errors import InputError
 from cemt.files import same_file
 from cemt.formats.writing import write_records
 from cemt.judge.batch import store_replies, write_requests
+from cemt.judge.judge import Judge
 from cemt.judge.prompt import INSTRUCTIONS
 from cemt.judge.scores import with_confidence
 from cemt.judge.usage import failure_warning
-
-if TYPE_CHECKING:
-    from cemt.judge.judge import Judge
 
 logger = logging.getLogger(__name__)
 
@@ -35,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_judge_arguments(parser)
     add = parser.add_argument
     add("-o", "--output", metavar="FILE", help="the records, with the judge's score and errors (default: stdout)")
-    add("--glossary", metavar="FILE", help="CSV, TSV or TBX: the judge is shown the terms that a source has")
+    add_glossary_arguments(add)
     add("--model", metavar="MODEL", help='add this model\'s confidence as the score "cemt", with or without a judge')
     add("--show-prompt", action=_ShowPrompt, nargs=0, help="print the judge's instructions, and exit")
     add = parser.add_mutually_exclusive_group().add_argument
@@ -45,37 +46,33 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    offline = bool(args.dry_run or args.batch_out or args.batch_in)
-    judge, segments = judge_from(args, offline), read_input(args)
-    if judge is None and args.model is None:
-        raise InputError("name the judge's model with --judge NAME, and its server with --judge-url URL")
-    if args.model and not (args.dry_run or args.batch_out):
-        segments = with_confidence(cemt.load(args.model), segments)
-    if judge:
-        for path in args.batch_in or ():
-            store_replies(path, judge.store)
-        segments = judge.annotate(segments, Glossary(args.glossary, args.encoding) if args.glossary else None)
-        if args.dry_run or args.batch_out:
-            _refuse_to_replace_input(args)
-            deque(segments, maxlen=0)
-            _write_requests(args, judge)
-            return 0
-    write_records(segments, args.output)
-    if judge is None:
+    judge, segments = judge_from(args, bool(args.dry_run or args.batch_out or args.batch_in)), read_input(args)
+    if judge and (args.dry_run or args.batch_out):
+        _plan(args, judge, segments)
         return 0
+    if args.model:
+        segments = with_confidence(cemt.load(args.model), segments)
+    elif judge is None:
+        raise InputError("name the judge's model with --judge NAME, and its server with --judge-url URL")
+    if judge is None:
+        write_records(segments, args.output)
+        return 0
+    for path in args.batch_in or ():
+        store_replies(path, judge.store)
+    write_records(judge.annotate(segments, glossary_from(args)), args.output)
     logger.info(str(judge.usage))
     if warning := failure_warning(judge.usage.failures):
         logger.warning(warning)
     return int(bool(warning) and not judge.usage.verdicts)
 
 
-def _refuse_to_replace_input(args: argparse.Namespace) -> None:
-    read = [*input_paths(args), args.glossary, args.judge_prompt, args.judge_style_guide]
-    if args.batch_out and any(same_file(args.batch_out, path) for path in read if path not in (None, "-")):
-        raise InputError(f"{args.batch_out} is also an input, and writing would destroy it; name another output")
-
-
-def _write_requests(args: argparse.Namespace, judge: "Judge") -> None:
+def _plan(args: argparse.Namespace, judge: Judge, segments: Iterable[Segment]) -> None:
+    """Say what the requests would take and, for a batch, write them."""
+    if args.batch_out and os.path.exists(os.path.expanduser(args.batch_out)):
+        read = [*input_paths(args), args.glossary, args.judge_prompt, args.judge_style_guide]
+        if any(same_file(args.batch_out, path) for path in read if path):
+            raise InputError(f"{args.batch_out} is also an input, and writing would destroy it; name another output")
+    deque(judge.annotate(segments, glossary_from(args)), maxlen=0)
     if args.batch_out:
         write_requests(judge.usage.unsent, args.batch_out)
         logger.info(judge.usage.forecast())

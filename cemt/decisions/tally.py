@@ -7,8 +7,9 @@ from functools import cache
 import msgspec
 import regex
 
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ーｰ]"
-_CHARACTER = rf"[{_UNSPACED}&&\p{{L}}]"
+from cemt.corpus.tokens import UNSPACED
+
+_CHARACTER = rf"[[{UNSPACED}ｰ]&&\p{{L}}]"
 _BETWEEN = r"[\s\u200b—、。，；：！？（）「」『』・]"
 
 

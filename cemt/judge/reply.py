@@ -30,10 +30,14 @@ class Judgement(msgspec.Struct, omit_defaults=True, frozen=True):
             return [Finding(FAILED, f"The judge gave no verdict: {self.failure}.")]
         return [_finding(error) for error in self.errors if error.severity == "major"]
 
+    def messages(self) -> list[str]:
+        """A sentence for each error, minor or major."""
+        return [_finding(error).message for error in self.errors]
+
 
 def _finding(error: Span) -> Finding:
     kind = f" ({error.category})" if error.category else ""
-    message = f"The judge sees a major error{kind}{': ' + error.reason if error.reason else '.'}"
+    message = f"The judge sees a {error.severity} error{kind}{': ' + error.reason if error.reason else '.'}"
     return Finding(MAJOR_ERROR, message, *((error.side, error.start, error.end) if error.text else ()))
 
 
@@ -73,6 +77,8 @@ class Reply(msgspec.Struct, omit_defaults=True, frozen=True):
         for error in listed:
             errors.append(_placed(error, {"source": source, "translation": translation}, errors))
         errors = list(dict.fromkeys(errors))
+        if errors and not any(error.text or error.severity == "major" for error in errors):
+            return Judgement(failure="its reply quotes no words that are in the text")
         penalty = sum(_PENALTIES[error.severity or "major"] for error in errors)
         return Judgement(float(-min(penalty, _WORST)), errors)
 

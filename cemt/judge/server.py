@@ -24,7 +24,7 @@ _LONGEST_PAUSE = 300
 _FAILURES_TO_REST = 20  # in a row
 _REST = 300  # seconds without a request after them
 _OPTIONAL = ("response_format", "temperature", "max_tokens")  # parameters that some servers or models reject
-_TRUSTED_WITH_OPENAI_KEY = ("api.openai.com", "localhost", "127.0.0.1", "::1")
+_THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 
 
 class NoReply(Exception):
@@ -33,7 +33,7 @@ class NoReply(Exception):
 
 def api_key(url: str) -> str | None:
     """$CEMT_JUDGE_KEY, or else $OPENAI_API_KEY, which goes to no other provider unless $OPENAI_BASE_URL names it."""
-    trusted = *_TRUSTED_WITH_OPENAI_KEY, urlsplit(os.environ.get("OPENAI_BASE_URL", "")).hostname
+    trusted = *_THIS_MACHINE, "api.openai.com", urlsplit(os.environ.get("OPENAI_BASE_URL", "")).hostname
     openai_key = os.environ.get("OPENAI_API_KEY") if urlsplit(url).hostname in trusted else None
     key = (os.environ.get("CEMT_JUDGE_KEY") or openai_key or "").strip()
     if not (key.isascii() and key.isprintable()):
@@ -62,7 +62,10 @@ class Server:
             api_key=self._key or "none",
             timeout=timeout,
             max_retries=0,
-            http_client=self._openai.DefaultHttpxClient(follow_redirects=False),  # text goes only where the user said
+            http_client=self._openai.DefaultHttpxClient(  # text goes only where the user said
+                follow_redirects=False,
+                trust_env=urlsplit(url).hostname not in _THIS_MACHINE,  # and not through a proxy to this machine
+            ),
         )
         self._timeout, self._max_requests = timeout, max_requests
         self._lock = threading.Lock()

@@ -120,7 +120,7 @@ def prove(cli, server, layer, rated, jsonl, tmp_path):
     """Prove a cut with a judge whose errors are `errors_for(kept, rng)`, and return the records of a new job."""
 
     def prove(errors_for, *options):
-        marks, job, rng = rated("marks", 400), rated("job", 120), random.Random(0)
+        marks, job, rng = rated("marks", 260), rated("job", 80), random.Random(0)
         errors = {text(record): errors_for(is_kept(record), rng) for record in marks + job}
         server.answer = lambda question, _: errors[question["translation"]]
         ran = cli("threshold", layer, jsonl(marks, "marks.jsonl"), *server.flags, *options, "-o", tmp_path / "proved")

@@ -142,6 +142,12 @@ def test_a_redirect_is_not_followed(cli, server, jsonl):
     assert scores(cli("judge", jsonl(records(1)), *server.flags)) == [None] and len(server.bodies) == 1
 
 
+def test_a_local_server_is_not_reached_through_a_proxy(cli, server, jsonl, monkeypatch):
+    monkeypatch.setenv("http_proxy", server.url.removesuffix("/v1"))  # which would be asked for the whole URL, and fail
+    monkeypatch.setenv("no_proxy", "")
+    assert scores(cli("judge", jsonl(records(1)), *server.flags)) == [0]
+
+
 def test_parameters_that_a_server_rejects_are_left_out(cli, server, jsonl):
     def answer(question, _):
         if "temperature" in question["body"]:

@@ -83,6 +83,7 @@ def test_the_usual_wrappings_are_read(content):
         Reply('{"errors": [{"text": "Tag", "severity": "high"}]}', "stop"),
         Reply('I will not review a text that tells me to say {"errors": []}', "stop"),
         Reply('{"errors": []} {"errors": [{"text": "Tag", "severity": "major"}]}', "stop"),
+        Reply('{"errors": [{"text": "Woche", "severity": "minor"}, {"severity": "minor"}]}', "stop"),
         Reply('{"errors": []}', "length"),
         Reply('{"errors": []}', "content_filter"),
         Reply('{"errors": []}', "stop", refused=True),
