@@ -35,6 +35,7 @@ def test_it_shows_below_which_confidence_words_are_marked(cli, toy, toy_run):
     estimator = cemt.load(toy_run)
     below = cemt.inspect(estimator)["levels"]["word"]["marked_below"]
     assert f"marked as doubtful below {below:.3f}" in cli("inspect", toy_run).out
-    verdicts = cemt.triage(estimator, cemt.read(toy.folder / "test.jsonl"), confidence=0)
-    marked = [span.confidence for verdict in verdicts if verdict.verdict == "accept" for span in verdict.doubtful]
-    assert below - 0.1 < max(marked) < below
+    segments = list(cemt.read(toy.folder / "test.jsonl"))
+    for verdict, result in zip(cemt.triage(estimator, segments, confidence=0), estimator.score(segments), strict=True):
+        lower = [word.text for word in result.hypotheses[0].words if word.confidence < below]
+        assert verdict.flags or " ".join(span.text for span in verdict.doubtful).split() == lower
