@@ -59,7 +59,8 @@ def _kind(character: str) -> str | None:
 
 
 def _places(side: Side, codes: Sequence[Code]) -> dict[tuple[str, str], _Place]:
-    text, places = side.prose, {}
+    text = side.prose
+    places: dict[tuple[str, str], _Place] = {}
     for kind, key, start, end, written in side.marks:
         if kind in ("printf", "named", "open", "close") and key != "%n":
             before, after = text[max(start - 3, 0) : start], text[end : end + 3]

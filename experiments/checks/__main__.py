@@ -15,7 +15,7 @@ from cemt.corpus.records import Hypothesis, Segment
 from experiments.checks.faults import FAULTS
 from experiments.checks.sets import human_translations, recent_sets
 
-_PLANTED = 100  # of each fault in each set
+_PLANTED = 25  # of each fault in each set
 
 
 def main() -> None:
@@ -24,7 +24,9 @@ def main() -> None:
     parser.add_argument("--locales", type=Path, default=Path("/usr/share/locale"), help="compiled gettext catalogues")
     parser.add_argument("--half", choices=("dev", "test"), default="test")
     parser.add_argument("--no-languages", action="store_true", help="as if the files stated none")
-    parser.add_argument("--most", type=int, help="segments of each set for the false alarms (default: all)")
+    parser.add_argument(
+        "--most", type=int, help="segments of each set, and ten times as many of Android (default: all)"
+    )
     args = parser.parse_args()
     sets = recent_sets(args.data, args.half) | human_translations(args.data, args.locales, args.half)
     checker = Checker()
@@ -33,21 +35,22 @@ def main() -> None:
         return {found.flag for found in checker(replace(segment, languages=None) if args.no_languages else segment)}
 
     alarms: dict[str, Counter[str]] = defaultdict(Counter)  # by check and set
-    sizes = {name: len(segments[: args.most]) for name, segments in sets.items()}
+    sizes = {name: len(s[: args.most and args.most * (10 if name == "Android" else 1)]) for name, s in sets.items()}
     print(
         "| set | segments | flagged | and equal to the source | by check, % | µs a segment |\n|---|--:|--:|--:|---|--:|"
     )
     for name, segments in sets.items():
         random.Random(0).shuffle(segments)
         start, of_job = time.process_time(), checker.for_job(segments)
-        found = [flags(segment, of_job) for segment in segments[: args.most]]
+        sample = sorted(segments[: sizes[name]], key=lambda segment: segment.languages or ())
+        found = [flags(segment, of_job) for segment in sample]
         micros = 1e6 * (time.process_time() - start) / len(found)
         counts = Counter(flag for each in found for flag in each).most_common()
         for flag, count in counts:
             alarms[flag][name] = count
         shares = ", ".join(f"{flag} {100 * count / len(found):.2f}" for flag, count in counts)
         flagged = sum(map(bool, found)) / len(found)
-        same = sum(s.source == s.hypotheses[0].text for s, each in zip(segments, found, strict=False) if each)
+        same = sum(s.source == s.hypotheses[0].text for s, each in zip(sample, found, strict=True) if each)
         print(f"| {name} | {len(found):,} | {flagged:.2%} | {same / len(found):.2%} | {shares} | {micros:.0f} |")
 
     print(f"\n| check | false alarms in {sum(sizes.values()):,} | in its worst set |\n|---|--:|---|")

@@ -14,31 +14,35 @@ from cemt.checks.text.languages import locales_of
 from cemt.checks.text.words import UNSPACED, word_lists
 
 
-def currency_names(tag: str | None) -> Iterator[tuple[str, set[str], float]]:
-    """Each name, the codes that it may mean, and its size: "dollar" may mean any dollar, and a cent is 0.01."""
+def local_names(tag: str | None) -> Iterator[tuple[str, set[str]]]:
+    """The language's names for the currencies in use, each with the codes that it may mean: "dollar" is any dollar."""
+    for locale in locales_of(tag or "en"):
+        yield from _nouns(locale).items()
+        yield from ((name, {code}) for code, names in _names(locale).items() for name in names)
+
+
+@cache
+def common_names() -> list[tuple[str, set[str], float]]:
+    """Codes, signs and English nouns, which any language may use, each with its codes and its size: a cent is 0.01."""
     english = Locale("en")
-    for code in english.currencies:
-        yield code, {code}, 1
-    for locale in locales_of(tag) or [english]:
-        meanings = _nouns(locale)
-        for code, names in _names(locale).items():
-            for name in names:
-                meanings[name.lower()].add(code)
-        yield from ((name, codes, 1) for name, codes in meanings.items())
-    yield from ((sign, {code}, 1) for code, sign in english.currency_symbols.items() if not sign.isalpha())
     by_noun = _nouns(english)
-    yield from ((noun, codes, 1) for noun, codes in by_noun.items())  # as other languages borrow them
+    names = [(code, {code}, 1.0) for code in map(str, english.currencies)]
+    names += [(sign, {str(code)}, 1.0) for code, sign in english.currency_symbols.items() if not sign.isalpha()]
+    names += [(noun, codes, 1.0) for noun, codes in by_noun.items()]
     for table, size in (("currencies", 1), ("hundredths", 0.01)):
-        for currency, names in word_lists("measures")[table].items():
-            yield from ((name, by_noun.get(currency, {currency}), size) for name in names.split())
+        for currency, words in word_lists("measures")[table].items():
+            names += [(name, by_noun.get(currency, {currency}), size) for name in words.split()]
+    return names
 
 
+@cache
 def _names(locale: Locale) -> dict[str, set[str]]:
     """In each grammatical number."""
-    plurals = locale._data["currency_names_plural"]  # Babel gives them only one count at a time
-    return {code: {name, *plurals.get(code, {}).values()} for code, name in locale.currencies.items()}
+    names, plurals = locale.currencies, locale._data["currency_names_plural"]  # Babel has no property for these
+    return {code: {names[code], *plurals.get(code, {}).values()} for code in _in_use() if code in names}
 
 
+@cache
 def _nouns(locale: Locale) -> dict[str, set[str]]:
     """The currencies in use, by what is left of their names without the country: the "dirham" of "UAE dirham"."""
     nouns = defaultdict(set)
@@ -47,11 +51,11 @@ def _nouns(locale: Locale) -> dict[str, set[str]]:
     comes_first = bool(first[0] & first[1])
     for code, countries in _in_use().items():
         for name in names.get(code, ()):
-            if UNSPACED.search(name):
+            if is_unspaced := UNSPACED.search(name):
                 noun = min((name.replace(locale.territories.get(each, ""), "") for each in countries), key=len)
             else:
                 noun = _words(name)[0 if comes_first else -1]
-            if len(noun := noun.strip("・ ")) > (1 if UNSPACED.search(name) else 2):
+            if len(noun := noun.strip("・ ")) > (1 if is_unspaced else 2):
                 nouns[noun].add(code)
     return nouns
 

@@ -27,7 +27,7 @@ def read_fluent(text: str) -> Markup:
         return Markup(faults=[Fault("The message is nested too deeply for Fluent.", 0, len(text))])
     for junk in (entry for entry in entries if isinstance(entry, ast.Junk)):
         note = junk.annotations[0]
-        return Markup(faults=[Fault(f"The message is not valid Fluent: {note.message.rstrip('.')}.", *span(note))])
+        return Markup(faults=[Fault(f"The message is not valid Fluent: {str(note.message).rstrip('.')}.", *span(note))])
     parts = list(_parts(getattr(entries[0], "value", None), text, span))
     return Markup([each for each in parts if isinstance(each, Mark)], [e for e in parts if isinstance(e, Choice)])
 

@@ -10,7 +10,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from babel.localedata import LocaleDataDict, load
 
-from cemt.checks.text.currencies import currency_names
+from cemt.checks.text.currencies import common_names, local_names
 from cemt.checks.text.languages import locale_of
 from cemt.checks.text.words import TOKEN, fold, stem, word_lists
 
@@ -40,16 +40,16 @@ class Names(Generic[T]):
         self._cased: dict[str, set[T]] = defaultdict(set)
         self._beginnings: set[str] = set()
 
-    def add(self, name: str, meaning: T, is_cased: bool = False) -> None:
+    def add(self, name: str, *meanings: T, is_cased: bool = False) -> None:
         """A name that `is_cased` is a word in lower case, as the ampere's A and the lek's ALL are."""
         if is_cased:
-            self._cased[name].add(meaning)
+            self._cased[name].update(meanings)
         elif name := _normal(name).rstrip("."):
             if name not in self._whole:
                 self._beginnings.update(name[:end] for end in range(1, len(name)))
-            self._whole[name].add(meaning)
+            self._whole[name].update(meanings)
             if len(name) > 4 or (len(name) > 2 and name[0] > "ԯ"):
-                self._stems[stem(name) if len(name) > 5 else name].add(meaning)
+                self._stems[stem(name) if len(name) > 5 else name].update(meanings)
 
     def __contains__(self, name: str) -> bool:
         return fold(name) in self._whole
@@ -119,9 +119,8 @@ def unit_names(tag: str | None) -> Names[Unit]:
             forms |= {form.replace("meter", "metre") for form in forms}
             for form in (forms - {"in"}) | set(symbols.split()):
                 names.add(form, unit, is_cased=form in ("A", "Ah", "mA"))
-    for name, codes, size in currency_names(tag):
-        for code in codes:
-            names.add(name, Unit(code, size), is_cased=name == code)
+    for name, codes, size in (*common_names(), *((*each, 1) for each in local_names(tag))):
+        names.add(name, *(Unit(code, size) for code in codes), is_cased=name in codes)
         if "GBP" in codes and len(codes) > 1 and name.isalpha():
             names.add(name, _POUND)
     names.add("斤", _CHINESE_POUND)
@@ -132,10 +131,9 @@ def unit_names(tag: str | None) -> Names[Unit]:
 def currency_signs() -> Names[Unit]:
     """Those that may stand before the amount."""
     names: Names[Unit] = Names()
-    for name, codes, size in currency_names("en"):
+    for name, codes, size in common_names():
         if size == 1 and (name[0].isupper() or any(unicodedata.category(sign) == "Sc" for sign in name)):
-            for code in codes:
-                names.add(name, Unit(code), is_cased=name.isalpha())
+            names.add(name, *map(Unit, codes), is_cased=name.isalpha())
     return names
 
 

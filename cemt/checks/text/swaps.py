@@ -33,7 +33,8 @@ def swapped_figures(pair: Pair, old: list[Figure], new: list[Figure]) -> tuple[F
         return None
     for (a, b), (_, twin) in zip(moved, moved[::-1], strict=True):
         shift = abs(a.start / len(source.text) - b.start / len(translation.text))
-        has_own_unit = a.units and twin.units and not a.units & b.units  # which moved with it, or is `unit`'s matter
+        # A unit of its own has moved with the number, or is a matter for `unit`.
+        has_own_unit = a.units and twin.units and not a.units & b.units & twin.units
         if a.in_name or _YEAR.fullmatch(a.digits) or not a.values or has_own_unit or shift > _SHIFT:
             return None
     return moved[0]
