@@ -2,6 +2,7 @@
 
 import logging
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
@@ -73,10 +74,10 @@ def _status(text: str) -> str | None:
 
 def _role(heading: str) -> str | None:
     """One of _HEADINGS, or a language tag."""
+    heading = unicodedata.normalize("NFKC", heading.strip()[:100])
     for role, pattern in _HEADINGS.items():
-        if re.fullmatch(pattern, _plain(re.sub(r"\(.*\)|\[.*\]", "", heading[:100]))):
+        if re.fullmatch(pattern, _plain(re.sub(r"\(.*\)|\[.*\]", "", heading))):
             return role
-    heading = heading.strip()[:100]
     tag = re.fullmatch(r"(?!pos$)([a-z]{2,3})([-_]\w{2,4}){0,2}", heading.lower())
     if tag and (language_of(heading) if tag[2] else tag[1]) in _names()[0].values():  # "cat" and "est" are words
         return heading.lower().replace("_", "-")
@@ -91,7 +92,7 @@ def _named_language(heading: str) -> str | None:
         return None
     if len(details) == 1 and language_of(details[0]) == languages[name] and details[0] not in qualifiers:
         return details[0].replace("_", "-")  # as in "German (de-AT)"
-    subtags = [qualifiers.get(detail) for detail in details if detail != languages[name]]
+    subtags = [qualifiers.get(detail) for detail in details if detail not in (languages[name], SOURCE, TARGET, "term")]
     return None if None in subtags else "-".join([languages[name], *filter(None, subtags)])
 
 

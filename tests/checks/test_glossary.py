@@ -106,6 +106,7 @@ def test_other_languages(messages, languages, terms, source, right, wrong):
         ("a.csv", "id,en,de,forbidden,note\n1,file,Datei,no,\n2,file,Akte,yes,old\n"),
         ("a.tsv", "English\tGerman\tStatus\nfile\tDatei\tPreferred\nfile\tAkte\tDo not use\n"),
         ("a.csv", "English (US),German (notes),German (Germany),Forbidden\nfile,Ordner,Datei,Akte\n"),
+        ("a.csv", "English（US）,German (target),Forbidden\nfile,Datei,Akte\n"),
         ("a.tbx", TBX_2),
         ("a.tbx", TBX_3),
     ],
