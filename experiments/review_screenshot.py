@@ -19,7 +19,8 @@ PICTURE = Path(__file__).parents[1] / "docs" / "review.png"
 def main(model: str) -> None:
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         path = Path(folder) / "review.html"
-        write_report(cemt.load(model), cemt.read(SAMPLE / "test.jsonl.gz"), path, title="English to German, t5-small")
+        segments = cemt.read(SAMPLE / "test.jsonl.gz")
+        write_report(cemt.load(model), segments, path, title="English to German, t5-small", confidence=0.7)
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-lcd-text"])
         page = browser.new_page(viewport={"width": 1360, "height": 960}, device_scale_factor=1.5)
         page.goto(path.as_uri())

@@ -51,11 +51,12 @@ class Answers:
             cause = 'this service has no cut, so add the confidence from which to accept, as in "confidence": 0.8'
             raise messages.invalid("confidence", cause) from None
         verdicts, acceptance = list(job(request.segments)), job.acceptance
+        cuts = acceptance.applied
         return messages.TriageResponse(
             verdicts,
             job.tally,
             AppliedCut(acceptance.confidence, acceptance.guarantee.precision if acceptance.guarantee else None),
-            {pair: cut and AppliedCut(cut.confidence, cut.precision) for pair, cut in acceptance.applied.items()},
+            {pair: AppliedCut(cut.confidence, cut.precision) if cut else None for pair, cut in cuts.items()},
             self._checker.job_checks,
             job.warnings,
         )
