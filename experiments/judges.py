@@ -43,7 +43,7 @@ def with_gaps(segments: Sequence[Segment], rng: random.Random) -> list[Segment]:
     return [thinned(segment) for segment in segments]
 
 
-def measure(marked: Sequence[Segment], test: Sequence[Segment]) -> tuple[float | None, float]:
+def measure(marked: Sequence[Segment], test: Sequence[Segment]) -> tuple[float | None, float | None]:
     estimator = cemt.train(["preset=judges", "trainer.resamples=0", "extraction.workers=1"], train=marked)
     confidence = np.array([result.hypotheses[0].confidence for result in estimator.score(test)])
     kept = column(test, "quality", "kept") > 0

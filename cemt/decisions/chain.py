@@ -41,19 +41,23 @@ class Assessment(NamedTuple):
     weighing: Weighing | None = None  # None until there are labels
 
     @property
+    def judge_score(self) -> float | None:
+        return self.judgement.score if self.judgement else None
+
+    @property
     def is_above_ceiling(self) -> bool:
         """Whether it is among the most confident segments, which a cut with a --judge-share spares the judge."""
-        ceiling = self.weighing and self.weighing.ceiling
+        ceiling = self.weighing.ceiling if self.weighing else None
         return ceiling is not None and (self.scored.confidence or 0) >= ceiling
 
     @property
     def confidence(self) -> float:
         """The model's, weighed with the judge's score. Without that, it is no higher than the judge could make it."""
-        own, score = self.scored.confidence, self.judgement and self.judgement.score
+        own = self.scored.confidence
         assert own is not None
         if self.weighing is None:
             return own
-        score = self.weighing.usual_score if self.is_above_ceiling else score
+        score = self.weighing.usual_score if self.is_above_ceiling else self.judge_score
         weighed = round(float(self.weighing(own, score or 0.0)), DIGITS)
         return min(own, weighed) if score is None else weighed
 
@@ -160,7 +164,7 @@ class Chain:
 
     def _scored_again(self, name: str, assessments: Iterable[Assessment]) -> Iterator[Assessment]:
         judged, to_score = tee(assessments)
-        segments = (_with_score(each.segment, name, each.judgement and each.judgement.score) for each in to_score)
+        segments = (_with_score(each.segment, name, each.judge_score) for each in to_score)
         for assessment, (segment, first) in zip(judged, self._scored(segments, self.estimator.watch()), strict=True):
             yield assessment._replace(segment=segment, scored=first)
 

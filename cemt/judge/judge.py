@@ -114,8 +114,8 @@ class Judge:
                 waiting.append((item, future))
                 if len(waiting) > _READ_AHEAD:
                     item, future = waiting.popleft()
-                    yield item, future and future.result()
-            yield from ((item, future and future.result()) for item, future in waiting)
+                    yield item, future.result() if future else None
+            yield from ((item, future.result() if future else None) for item, future in waiting)
         finally:
             cancelled.set()
             pool.shutdown(cancel_futures=True)  # it waits for the replies that are being paid for, and stores them
