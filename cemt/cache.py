@@ -69,6 +69,7 @@ class Claims:
             path = cache_folder(part, self._root) / key[:2] / key
             with _eviction_lock(self._root), self._listing.open("a") as listing:
                 if not self._lock.is_locked:
+                    _keys_in_use(self._root)  # which clears away the claims of jobs that have ended
                     self._lock.acquire()
                 listing.write(f"{key}\n")
                 path.parent.mkdir(exist_ok=True)

@@ -34,9 +34,8 @@ def run_job(
     if reuse and earlier and earlier.fingerprint == hashes and is_intact(folder.path, earlier):
         config.dev_objective()  # all else was checked when it was trained
         logger.info("reused: it has finished before, and nothing has changed")
-        folder.keep(earlier)
         metrics = _read_metrics(folder.path)
-        if msgspec.json.encode(info) != msgspec.json.encode(earlier):
+        if folder.keep(earlier):
             _write_hparams(folder, config, metrics)
         return JobResult("reused", metrics)
 

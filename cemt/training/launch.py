@@ -25,7 +25,7 @@ from cemt.training.config_errors import configuration_errors
 from cemt.training.job import run_job
 from cemt.training.objective import Metric
 from cemt.training.overrides import anchored, as_typed, for_hydra
-from cemt.training.run_folder import RunFolder, describe
+from cemt.training.run_folder import RunFolder, describe, mark_outdated
 from cemt.training.run_info import RunInfo
 from cemt.training.sweep import JobStatus, Sweep
 from cemt.training.tables import print_results
@@ -64,6 +64,9 @@ class _Launch:
                 raise InputError("a search needs keys to vary, such as 'model.dropout=interval(0,0.5)', or search=mlp")
             with read_write(config.hydra.sweeper):
                 config.hydra.sweeper.direction = "maximize" if objective.higher_is_better else "minimize"
+        if config.extraction.parts == 1:  # it is to train
+            for folder in self.sweep.job_folders():
+                mark_outdated(folder)
 
     def run(self, composed: DictConfig) -> float | None:
         """The dev objective, or None from a sweep's failed job. That fails one trial, where NaN ends a search."""
@@ -133,7 +136,8 @@ def launch(arguments: Sequence[str], set_up_logging: Callable[[], None]) -> None
     if state.sweep:
         counts = Counter(job.status for job in jobs)
         logger.info(f"\njobs: {', '.join(f'{count} {status}' for status, count in counts.items())}")
-        state.sweep.retire_surplus(jobs)
+        if not counts["failed"] and not counts["extracted"]:
+            state.sweep.set_aside_surplus(len(jobs))
         if counts["trained"] or counts["reused"]:
             print(f"Table with:  cemt summarize {_shown(state.sweep.folder, Path.cwd())}")
             print(f"Curves with: tensorboard --logdir {_shown(state.sweep.folder, Path.cwd())}")

@@ -12,6 +12,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Self
 
+import msgspec
 from filelock import FileLock, Timeout
 
 from cemt.datasets.hashing import file_digest
@@ -106,12 +107,14 @@ class RunFolder:
             (folder / name).parent.mkdir(exist_ok=True)
             (folder / name).write_text(text, encoding="utf-8")
 
-    def keep(self, earlier: RunInfo) -> None:
-        """The folder's results serve the new run. Their events take its name, as its sweep may vary other keys."""
+    def keep(self, earlier: RunInfo) -> bool:
+        """The folder's results serve the new run. True if its run.json differs, as its sweep may vary other keys."""
         self._clear_failed()
         self.info.files, self.info.attempt = earlier.files, earlier.attempt if earlier.label == self.info.label else 1
         _move((path, self.events / path.name) for path in events_of(self.path, earlier) if path.parent != self.events)
-        self._describe(self.path)
+        if differs := msgspec.json.encode(self.info) != msgspec.json.encode(earlier):
+            self._describe(self.path)
+        return differs
 
     def commit(self) -> None:
         """Put the draft in place."""
@@ -155,7 +158,7 @@ def events_of(folder: Path, info: RunInfo) -> list[Path]:
 
 def mark_outdated(folder: Path) -> None:
     """So that TensorBoard does not show a job of an earlier sweep as if it were one of the new."""
-    if info := RunInfo.find(folder):
+    if (info := RunInfo.find(folder)) and (folder / METRICS).exists():
         _move((path, folder / OUTDATED / info.name / path.name) for path in (folder / info.name).glob("events.out.*"))
 
 

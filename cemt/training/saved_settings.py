@@ -4,10 +4,11 @@ from collections.abc import Collection, Mapping
 from dataclasses import asdict
 from typing import Any
 
+import msgspec
 from omegaconf import DictConfig, OmegaConf
 
 from cemt.corpus.levels import LEVELS
-from cemt.estimator.folder import find, read_manifest
+from cemt.estimator.folder import read
 from cemt.estimator.manifest import Manifest
 from cemt.labels.base import Labels
 from cemt.models.frozen import unfrozen
@@ -16,7 +17,8 @@ from cemt.settings import FeatureConfig
 
 def with_saved_settings(composed: DictConfig, stated: Collection[str], defaults: Mapping[str, Any]) -> DictConfig:
     """`stated` are the keys of the overrides. A value that is not the default counts as stated too."""
-    manifest, _ = read_manifest(find(composed.init))
+    stored = msgspec.json.encode(read(composed.init, composed.trust_code is True).manifest)
+    manifest = msgspec.json.decode(stored.replace(b"${", rb"\\${"), type=Manifest)  # its text is not interpolated
 
     def is_stated(key: str) -> bool:
         group, _, name = key.partition(".")

@@ -14,7 +14,7 @@ from hydra.core.override_parser.types import Override, Transformer
 from omegaconf import DictConfig, OmegaConf
 
 from cemt.training.overrides import as_typed, setting
-from cemt.training.run_folder import REPLACED, mark_outdated, set_aside
+from cemt.training.run_folder import REPLACED, set_aside
 from cemt.training.run_info import RUN_INFO, write_json
 
 logger = logging.getLogger(__name__)
@@ -66,18 +66,17 @@ class Sweep:
         shutil.rmtree(self.folder / self.status_folder, ignore_errors=True)
         return sorted(jobs, key=lambda job: job.number)
 
-    def retire_surplus(self, jobs: Sequence[JobStatus]) -> None:
-        """A longer sweep that ran here before left jobs that would pass for this one's. They go if this succeeded."""
-        folders = [path.parent for path in self.folder.glob(f"*/{RUN_INFO}")] if self.numbered else []
-        surplus = [folder for folder in folders if folder.name.isdecimal() and int(folder.name) >= len(jobs)]
-        statuses = {job.status for job in jobs}
-        if "failed" in statuses:
-            for folder in surplus:
-                mark_outdated(folder)
-        elif surplus and "extracted" not in statuses:
+    def job_folders(self) -> list[Path]:
+        """Those that an earlier sweep has left here, and that this one takes over by their numbers."""
+        folders = (path.parent for path in self.folder.glob(f"*/{RUN_INFO}") if self.numbered)
+        return sorted((folder for folder in folders if folder.name.isdecimal()), key=lambda folder: int(folder.name))
+
+    def set_aside_surplus(self, jobs: int) -> None:
+        """A longer sweep that ran here before left jobs that would pass for this one's."""
+        if surplus := [folder for folder in self.job_folders() if int(folder.name) >= jobs]:
             for folder in surplus:
                 set_aside(folder, self.folder / REPLACED)
-            names = ", ".join(sorted((folder.name for folder in surplus), key=int))
+            names = ", ".join(folder.name for folder in surplus)
             logger.info(f"this sweep has no job {names}; an earlier sweep's are now in {self.folder / REPLACED}")
 
 

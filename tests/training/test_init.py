@@ -53,6 +53,17 @@ def test_any_setting_of_the_saved_model_can_be_overridden(by_ter):
     assert [(spec["dropout"], spec["hidden"]) for spec in models.values()] == [(0.33, 2), (0.33, 7)]
 
 
+def test_a_saved_models_settings_run_no_code_without_trust(by_ter, tmp_path):
+    manifest = json.loads((shutil.copytree(by_ter, tmp_path / "model") / "model.json").read_text())
+    manifest["sentence"] |= {"name": "${oc.env:HOME}", "measure": "given", "better": "lower"}
+    (tmp_path / "model" / "model.json").write_text(json.dumps(manifest))
+    assert resolve([f"init={tmp_path}"]).sentence.name == "${oc.env:HOME}"
+    manifest["sentence"]["target"] = "nowhere.measure"
+    (tmp_path / "model" / "model.json").write_text(json.dumps(manifest))
+    with pytest.raises(cemt.InputError, match="runs code from outside cemt"):
+        resolve([f"init={tmp_path}"])
+
+
 def test_a_sweep_can_vary_a_setting_of_the_saved_model(cli, toy, tmp_path):
     light = [*toy.overrides, *QUICK, "features=bd", "word=none"]
     cemt.train([*light, "model=ensemble", "model.seeds=1"], tmp_path / "saved")
