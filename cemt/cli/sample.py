@@ -31,9 +31,16 @@ def run(args: argparse.Namespace) -> None:
     is_page = Path(args.output).suffix.lower() in (".html", ".htm")
     if not is_page:
         check_sample_path(args.output, args.overwrite)
-    chain = {"checker": checker_from(args), "judge": judge_from(args)}
+    checker, judge, estimator = checker_from(args), judge_from(args), load_model(args)
     drawn = sample(
-        load_model(args), read_input(args), args.n, share=args.share, accepted=args.accepted, seed=args.seed, **chain
+        estimator,
+        read_input(args),
+        args.n,
+        share=args.share,
+        accepted=args.accepted,
+        seed=args.seed,
+        checker=checker,
+        judge=judge,
     )
     if is_page:
         write_marking_page(drawn.segments, args.output, title=Path(args.output).stem)

@@ -34,7 +34,9 @@ def with_errors(job: Iterable[Segment], path: StrPath, *, encoding: str = ENCODI
         ):
             index[name, _spaced(value)].add(number)
     errors = [0] * len(segments)
-    for origin, cells in _rows(path, encoding):
+    if not (rows := list(_rows(path, encoding))):  # as a failed export leaves it
+        raise InputError(f"{name_of(path)} lists nothing; if no segment was wrong, say so in a column kept")
+    for origin, cells in rows:
         if _is_major(cells, origin):
             for number in _named(cells, index, segments, origin):
                 errors[number] += 1

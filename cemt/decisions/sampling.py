@@ -78,7 +78,7 @@ def sample(
         raise InputError(
             f"n is at least 1, the share above 0 and at most 1, and the seed 0 or more: not {n}, {share}, {seed}"
         )
-    if share < 1 if accepted else judge:
+    if (accepted and share < 1) or (judge and not accepted):
         raise InputError("a sample of the accepted takes no share, and no other sample takes a judge")
     if not estimator.manifest.need_sentences("a sample").has_confidence:
         raise InputError("a sample needs probabilities, and this model has none; run cemt calibrate first")

@@ -79,6 +79,7 @@ def test_ratings_and_rows_that_may_be_hand_picked_are_refused(cli, text_model, r
     assert "line 2: no segment of the job has this id" in refusal(
         "", lambda n: [], "--errors", write("x.csv", "id\n7\n")
     )
+    assert "lists nothing" in refusal("", lambda n: [], "--errors", write("y.csv", "id,severity\n"))
     rated = {"source": "kara", "hypotheses": [{"text": "béch", "quality": {"kept": 4}}]}
     assert "not 4" in cli("threshold", text_model, file_of([rated])).error
 

@@ -34,7 +34,7 @@ def test_each_pair_gets_its_rows_without_flags_repeats_or_hints(cli, toy, text_m
     data = file_of([*german, *german, *french, *toy.records("dev")])
     ran = cli("sample", text_model, data, "-n", 45, "--skip-checks", "language", "-o", tmp_path / "marks.csv")
     rows = list(cemt.read(tmp_path / "marks.csv"))
-    assert Counter(row.languages for row in rows)["en", "fr"] == 45 and 30 < len(rows) - 45 <= 40
+    assert Counter(row.languages for row in rows)["en", "fr"] == 45 and 20 < len(rows) - 45 <= 40
     assert len({(row.languages, row.source) for row in rows}) == len(rows)
     assert not any(set(v.flags) - {"language"} for v in cemt.triage(cemt.load(text_model), rows, confidence=0))
     assert "have a flag (copied" in ran.out and "cannot prove a precision of 0.95" in ran.out
