@@ -55,7 +55,7 @@ def table(args: argparse.Namespace) -> Iterator[Sequence[str]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--root", type=Path, help="a copy of the MLQE-PE repository (default: download its archives)")
-    parser.add_argument("--systems", nargs="+", choices=SYSTEMS, default=list(SYSTEMS))
+    parser.add_argument("--systems", nargs="+", choices=SYSTEMS, default=["log-probability", "default", "best"])
     parser.add_argument("--pairs", nargs="+", choices=PAIRS, default=PAIRS)
     parser.add_argument("--split", choices=["dev", "test"], default="test", help="the split to report")
     parser.add_argument("-o", "--output", type=Path, default=Path("runs/mlqe"), help="the folder for the runs")

@@ -93,5 +93,6 @@ class Texts:
             return np.stack([word, (side * count + text) * len(places) + position])
 
         arrays = ids, places < np.maximum(lengths, 1)[:, None], links(1), links(0)
-        vectors = pad_sequence(states, batch_first=True), torch.stack([v.states[0] for v in found])
+        with torch.autocast(states[0].device.type, enabled=False):  # under bfloat16, it refuses to stack float16
+            vectors = pad_sequence(states, batch_first=True), torch.stack([v.states[0] for v in found])
         return Pieces(*(torch.as_tensor(each, device=device) for each in (*vectors, *arrays)))

@@ -114,7 +114,7 @@ class CachedEncoder:
         Each result has memory of its own, which dropping it frees.
         """
         inputs = self.encoder.collator.pad(windows).to(self.device)
-        with torch.no_grad():
+        with torch.no_grad(), torch.autocast(inputs.ids.device.type, enabled=False):  # the cache keeps one precision
             layers, pooled = self.encoder(inputs)
         found = []
         for row, pieces in enumerate(layers[inputs.sides == 0].split([len(ids) for (ids,) in windows])):

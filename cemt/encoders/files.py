@@ -103,7 +103,7 @@ class EncoderFiles:
         except InputError:
             raise
         except Exception as error:  # tokenizers raises a bare Exception, and the readers of weights have their own
-            remedy = f"; delete {self.folder} to download it again" if self.commit else ""
+            remedy = f"; if it is damaged, delete {self.folder.parents[1]} to download it again" if self.commit else ""
             raise InputError(f"cannot load the encoder {self.name}: {_cause(error)}{remedy}") from None
 
     @contextmanager

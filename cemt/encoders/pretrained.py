@@ -30,6 +30,8 @@ class PretrainedEncoder(Encoder):
             model, report = transformers.AutoModel.from_pretrained(
                 self.files.folder, dtype=torch.float32, output_loading_info=True, trust_remote_code=False
             )
+            if lacking := sorted(key for key in report["missing_keys"] if not key.startswith(("pooler.", "decoder."))):
+                raise ValueError(f"its weights lack {lacking[0]}")
         if any(key.startswith("pooler.") for key in report["missing_keys"]):
             model.pooler = None
         model = model.get_encoder() if model.config.is_encoder_decoder else model

@@ -30,7 +30,7 @@ class TunedEncoder(Encoder):
         super().__init__(files)
         if min(layers or 0, lora) < 0 or (learning_rate is not None and learning_rate <= 0):
             raise InputError("a tuned encoder needs layers >= 0, lora >= 0 and a learning rate above 0")
-        self.pretrained = _in_use.setdefault(files.identity, PretrainedEncoder(files))
+        self.pretrained = _in_use.setdefault(f"{files.name} {files.identity}", PretrainedEncoder(files))
         self.learning_rate = learning_rate or (_LORA_LEARNING_RATE if lora else _LEARNING_RATE)
         self._tuned = _top_layers(self.pretrained, layers)
         shared = {id(p): p for name, p in self.pretrained.model.named_parameters() if lora or not self._is_tuned(name)}

@@ -1,11 +1,14 @@
 """A pretrained encoder that reads source and translation together, and is tuned to predict every level."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from cemt.corpus.levels import LEVELS
 from cemt.datasets.batch import Batch
+from cemt.datasets.texts import Texts
 from cemt.errors import InputError
 from cemt.models.network import Network
 
@@ -28,6 +31,7 @@ class CrossEncoder(Network):
     batch_size = 16
     warmup_steps = 30
     max_gradient_norm = 1.0
+    _last_texts: list[list[str]] | None = None
 
     def __init__(
         self,
@@ -50,8 +54,17 @@ class CrossEncoder(Network):
     def build(self) -> nn.Module:
         return _Module(self)
 
+    def predict(self, batch: Batch) -> dict[str, Tensor]:
+        """Explanations and importances vary the features of one batch many times, so its encoding is kept."""
+        assert batch.texts is not None and isinstance(self.module, _Module)
+        if (texts := batch.texts.strings.tolist()) != self._last_texts:
+            self._last_texts, self.module.remembered = texts, {}
+        return super().predict(batch)
+
 
 class _Module(nn.Module):
+    remembered: dict[Any, dict[str, Tensor]] | None = None  # in scoring, what `_encode` gave for some texts
+
     def __init__(self, model: CrossEncoder) -> None:
         super().__init__()
         task, hidden = model.task, model.hidden
@@ -71,16 +84,22 @@ class _Module(nn.Module):
             }
         )
 
-    def forward(self, batch: Batch) -> dict[str, Tensor]:
-        assert batch.texts is not None
-        pairs = batch.texts.pairs(self.encoder)
+    def _encode(self, texts: Texts) -> dict[str, Tensor]:
+        """A vector for each source, each translation and each of their words."""
+        pairs = texts.pairs(self.encoder)
         states = self.encoder(pairs.inputs).layers
         matches = _best_matches(states, pairs.inputs.sides)
         pieces = nn.functional.gelu(self.from_states(states[:, :, -1]) + self.from_matches(8 * matches - 4))
-        sides = torch.cat([pairs.mean(pieces, "source"), pairs.mean(pieces, "translation")], dim=1)
-        outputs = {}
+        return {unit: pairs.mean(pieces, unit) for unit in ("source", "translation", *self.heads)}
+
+    def forward(self, batch: Batch) -> dict[str, Tensor]:
+        assert batch.texts is not None
+        known = {} if self.remembered is None else self.remembered
+        key = tuple(batch.texts.strings.flat), tuple(bounds.tobytes() for bounds in batch.texts.bounds.flat)
+        vectors = known[key] = known.get(key) or self._encode(batch.texts)
+        sides, outputs = torch.cat([vectors["source"], vectors["translation"]], dim=1), {}
         for level, head in self.heads.items():
-            words = [pairs.mean(pieces, level)] if LEVELS[level].lengths else []
+            words = [vectors[level]] if LEVELS[level].lengths else []
             outputs[level] = head(torch.cat([batch.matrix(level), batch.spread(level, sides), *words], dim=1))
         return outputs
 

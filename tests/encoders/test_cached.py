@@ -139,3 +139,54 @@ def test_once_it_is_downloaded_the_hub_is_asked_nothing(hub, tmp_path):
 def test_offline_the_error_says_what_to_fetch(hub):
     with pytest.raises(InputError, match=f"hf download some/other --revision {OLD} "):
         cached("some/other", revision=OLD).vectors(["a"])
+
+
+def test_a_download_that_breaks_off_is_named_and_is_taken_up_again(hub, tmp_path, monkeypatch):
+    class Broken(Exception):
+        pass
+
+    def download(name, revision, allow_patterns, **_):
+        if "safetensors" in allow_patterns:
+            if not attempts.pop():
+                raise Broken("peer closed connection")
+            shutil.copy(TINY / "model.safetensors", folder)
+        return folder
+
+    folder, attempts = tmp_path / "models--some--encoder" / "snapshots" / OLD, [True, False]
+    (folder / "model.safetensors").unlink()
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", download)
+    with pytest.raises(
+        InputError, match=r"cannot download the encoder some/encoder: peer closed.*run the command again"
+    ):
+        cached("some/encoder", revision=OLD).vectors(["a"])
+    assert len(cached("some/encoder", revision=OLD).vectors(["a"])[0].pieces) == 1
+
+
+def test_truncated_weights_are_named_with_the_folder_to_delete(hub, tmp_path):
+    weights = tmp_path / "models--some--encoder" / "snapshots" / OLD / "model.safetensors"
+    weights.write_bytes(weights.read_bytes()[:-100])
+    with pytest.raises(InputError, match=r"cannot load the encoder some/encoder: .*delete .*models--some--encoder to"):
+        cached("some/encoder", revision=OLD).vectors(["a"])
+
+
+def test_the_store_is_private_and_holds_no_text(tmp_path):
+    cached(str(TINY), cache=tmp_path).vectors(["a secret"])
+    (store,) = (tmp_path / "vectors").glob("*/*")
+    assert b"secret" not in store.read_bytes()
+    assert (tmp_path / "vectors").stat().st_mode & 0o077 == 0
+
+
+def test_each_texts_vectors_own_their_memory_and_keep_their_precision_under_autocast():
+    texts = ["a", "the dog", "the dog walks"]
+    with torch.autocast("cpu"):
+        found = cached(str(TINY)).vectors(texts)
+    for (_, states), (_, expected) in zip(found, cached(str(TINY)).vectors(texts), strict=True):
+        assert states.untyped_storage().nbytes() == states.nbytes
+        assert torch.equal(states, expected)
+
+
+def test_long_encoding_says_how_far_it_is(monkeypatch, caplog):
+    monkeypatch.setattr("cemt.encoders.cached._REPORT_EVERY", -1)
+    with caplog.at_level("INFO", "cemt"):
+        cached(str(TINY)).fill_cache(["a", "b", "a"])
+    assert caplog.messages == ["encoded 2 of 2 texts"]

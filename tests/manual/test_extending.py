@@ -74,6 +74,15 @@ def test_the_python_gives_a_model_that_scores_the_same_once_loaded(page, monkeyp
         cemt.load("run", trust_code=True)
 
 
+def test_a_tuned_encoder_learns_through_its_adapters_and_saves_only_them(trained, toy):
+    encoder = Path(__file__).parents[1] / "compatibility" / "tiny-encoder"
+    estimator = trained("model=tuned", *toy.overrides, f"model.encoder={encoder}", "trainer.epochs=1")
+    state = {name: t for name, t in estimator.predictor.state().items() if "/encoder." in name}
+    assert len(state) == 3 * 6 * 2 and all("lora_" in name and t.any() for name, t in state.items())  # B starts at 0
+    found = estimator.evaluate(cemt.read(toy.folder / "test.jsonl"), resamples=0)
+    assert found["word"]["nce"] == pytest.approx(estimator.metrics["word"]["test"]["nce"], abs=1e-4)
+
+
 def test_a_resource_is_cross_fitted_and_saved_and_no_other_is(trained):
     estimator = trained("features=endings", "extraction.export=true", "data.dev=input.jsonl")
     assert {name.partition(".")[0] for name in estimator.resources.arrays} == {"endings"}
