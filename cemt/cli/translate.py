@@ -7,12 +7,11 @@ from collections.abc import Iterator
 from cemt.cli.reading import add_input_arguments, options_from, read_input
 from cemt.corpus.records import Segment
 from cemt.errors import InputError
-from cemt.files import output
-from cemt.formats import jsonl
 from cemt.formats.inputs import is_folder, is_several
 from cemt.formats.languages import with_languages
 from cemt.formats.lines import extension
 from cemt.formats.reading import format_of
+from cemt.formats.writing import check_records_path, write_records
 
 _SEARCH = ("nbest", "beam", "sample", "temperature", "seed", "max_length")
 
@@ -53,6 +52,7 @@ def run(args: argparse.Namespace) -> None:
     settings = {name: getattr(args, name) for name in _SEARCH if name in args}
     if args.force and settings:
         raise InputError(f"--force does not search, so it takes no --{next(iter(settings)).replace('_', '-')}")
+    check_records_path(args.output)
     search = Search(**settings)
     segments = list(read_input(args) if args.force else _sources(args))  # bad input shows before hours of decoding
     languages = {"source_language": args.source_language, "target_language": args.target_language}
@@ -61,8 +61,7 @@ def run(args: argparse.Namespace) -> None:
     options = {"top_logprobs": args.top_logprobs, "batch_size": args.batch_size}
     records = force(system, segments, **options) if args.force else translate(system, segments, search, **options)
     shown = track(records, "segments", len(segments), console=Console(stderr=True), disable=not sys.stderr.isatty())
-    with output(args.output) as stream:
-        jsonl.write(shown, stream, compress=(args.output or "").endswith(".gz"))
+    write_records(shown, args.output)
 
 
 def _sources(args: argparse.Namespace) -> Iterator[Segment]:

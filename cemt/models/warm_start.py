@@ -25,8 +25,8 @@ def inputs(fresh: Mapping[str, Tensor], task: Task, old: Mapping[str, Tensor], s
         if name in saved.categories
     }
     found = dict(fresh) | {new: old[before] for new, before in names.items() if new in fresh and before in old}
-    for level in task.columns:
-        if level in old and fresh[level].numel() and old[level].numel() and len(old[level]) == len(fresh[level]):
+    for level in task.columns.keys() & fresh.keys() & old.keys():
+        if fresh[level].numel() and old[level].numel() and len(old[level]) == len(fresh[level]):
             here, there = _common(task, saved, level)
             found[level][:, here] = old[level][:, there]
     return found
