@@ -1,4 +1,4 @@
-"""Requests and replies as the files of a batch API, in OpenAI's layout, which vLLM reads too."""
+"""Requests and replies as the files of a batch API, in OpenAI's layout."""
 
 import logging
 from collections.abc import Mapping
@@ -22,7 +22,8 @@ class _Response(msgspec.Struct):
 
 class _Line(msgspec.Struct):
     custom_id: Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{32}\Z")]  # the request's digest
-    response: _Response | None
+    response: _Response | None = None
+    error: Any = None
 
 
 def write_requests(requests: Mapping[str, Mapping[str, Any]], path: StrPath) -> None:
@@ -41,6 +42,8 @@ def store_replies(path: StrPath, store: ReplyStore) -> None:
             continue
         try:
             line = msgspec.json.decode(text, type=_Line)
+            if line.response is None and line.error is None:
+                raise msgspec.DecodeError("it has no response and no error")
             if line.response is None or line.response.status_code != 200:
                 failed += 1
                 continue

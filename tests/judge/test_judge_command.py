@@ -190,8 +190,9 @@ def test_a_batch_goes_out_and_comes_back_in_any_order(cli, server, jsonl, tmp_pa
     def reply(line):
         text = json.loads(line["body"]["messages"][1]["content"])["translation"]
         body = server.completion(json.dumps({"errors": [server.error(text)] if text == "Ziel 1." else []}))
-        response = None if text == "Ziel 2." else {"status_code": 200, "body": body}
-        return {"id": "r", "custom_id": line["custom_id"], "response": response, "error": None}
+        if text == "Ziel 2.":
+            return {"custom_id": line["custom_id"], "response": None, "error": {"code": "batch_expired"}}
+        return {"custom_id": line["custom_id"], "response": {"status_code": 200, "body": body}, "error": None}
 
     ran = cli("judge", job, *server.flags, "--batch-in", jsonl(map(reply, reversed(lines)), "replies.jsonl"))
     assert scores(ran) == [0, -5, None] and "1 requests failed" in ran.err and not server.bodies
