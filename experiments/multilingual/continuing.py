@@ -31,6 +31,9 @@ logger = logging.getLogger(__name__)
 AUXILIARY = ("da", "da_raw", "hter", "mqm")
 _WORD_LABELS = WordLabels("given", partial=True), SourceWordLabels("given", partial=True)
 _PIECES = 1400  # of one side of a batch, once padded
+# Half of the made rows are wrong. These offsets teach the networks to score them lower by as much, so that such an
+# error falls below the usual cuts, although most of today's MT is right.
+_MADE = {"planted": 1.0, "apps": 1.5}
 _TOGETHER = 4  # rows of one source that share a batch
 
 
@@ -48,7 +51,7 @@ class Settings:
 
 
 def batch_of(rows: Sequence[Segment], encoder: CachedEncoder, raters: Sequence[str] = ()) -> Batch:
-    """With the rows' labels. `lists` has each row's rater, from 1, and 0 for a row that was made and not rated."""
+    """With the rows' labels. `lists` has the place of each row's `dataset` in `raters`, or else 0."""
     chunk = Chunk(rows, "unicode")
     layout = chunk.layout() | {"words": chunk.target.keys}
 
@@ -68,7 +71,7 @@ def batch_of(rows: Sequence[Segment], encoder: CachedEncoder, raters: Sequence[s
     return Batch(
         **assemble(layout.__getitem__, matrix, ("sentence", "word", "source_word")),
         **{name: torch.tensor(values, dtype=torch.float32) for name, values in labels.items()},
-        lists=torch.tensor([raters.index(row.dataset) + 1 if row.dataset in raters else 0 for row in rows]),
+        lists=torch.tensor([raters.index(row.dataset) if row.dataset in raters else 0 for row in rows]),
         texts=Texts.of(encoder, text_arrays(chunk)),
     )
 
@@ -101,7 +104,11 @@ def _nll(log_odds: Tensor, target: Tensor, weights: Tensor) -> Tensor:
 def _loss(batch: Batch, outputs: dict[str, Tensor], offsets: Tensor, scales: Tensor, settings: Settings) -> Tensor:
     """Sums over the batch, as batches of short rows have more of them; 32 rows count as 1."""
     assert batch.lists is not None and batch.quality is not None and batch.word_major is not None
-    weights, kept = torch.where(batch.lists > 0, 1, settings.made_weight), batch.correct("sentence")
+    rated, kept = batch.lists >= len(_MADE), batch.correct("sentence")
+    weights, offsets = (
+        torch.where(rated, 1, settings.made_weight),
+        torch.where(rated[:, None], offsets, offsets.detach()),
+    )
     sentence = outputs["sentence"] + offsets[:, 0]
     loss = _nll(sentence, kept, weights)
 
@@ -109,11 +116,12 @@ def _loss(batch: Batch, outputs: dict[str, Tensor], offsets: Tensor, scales: Ten
     reversals = softplus(sentence - sentence[:, None]) * rivals
     loss = loss + settings.ranking * (reversals.sum(1) / rivals.sum(1).clamp(min=1)) @ weights
     own, tied = auxiliary_loss(outputs["auxiliary"].float(), sentence, (batch.quality - scales[0]) / scales[1])
-    loss = loss + 0.25 * (own + tied) * (batch.lists > 0).sum()
+    loss = loss + 0.25 * (own + tied) * rated.sum()
 
+    post_edited = ~batch.quality[:, AUXILIARY.index("hter")].isnan()  # few of these rows are learned from again
     for n, level in enumerate(("word", "source_word"), 1):
         words = outputs[level][:, 0] + batch.spread(level, offsets[:, n])
-        each = _nll(words, batch.correct(level), batch.spread(level, weights))
+        each = _nll(words, batch.correct(level), batch.spread(level, torch.where(post_edited, 2, weights)))
         loss = loss + settings.words * (each + severity_loss(words, getattr(batch, f"{level}_major")) * len(words)) / 20
 
     owner, doubt = torch.repeat_interleave(batch.lengths), (-outputs["word"].float()[:, 0]).clamp(-30, 30).exp()
@@ -134,12 +142,12 @@ def train(
     settings: Settings = Settings(),
 ) -> None:
     """The networks meet the same batches, so that the vectors are read once. It goes on from `checkpoint`, if any."""
-    rng, raters = random.Random(0), sorted({str(row.dataset) for row in rows if is_rated(row)})
+    rng, raters = random.Random(0), [*_MADE, *sorted({str(row.dataset) for row in rows if is_rated(row)})]
     texts = list({text or "" for row in rows for text in (row.source, row.hypotheses[0].text)})
     sizes: dict[str | None, int] = dict(zip(texts, map(len, encoder.encoder.collator.split(texts)), strict=True))
     batches = [batch for _ in range(settings.epochs) for batch in grouped(rows, sizes, rng)]
     modules = nn.ModuleList(network.module.train().requires_grad_() for network in networks)
-    offsets = nn.Embedding.from_pretrained(_first_offsets(rows, raters), freeze=False, padding_idx=0)
+    offsets = nn.Embedding.from_pretrained(_first_offsets(rows, raters), freeze=False)
     groups = [{"params": modules.parameters()}, {"params": offsets.parameters(), "lr": 5e-3, "weight_decay": 0.0}]
     optimizer = torch.optim.AdamW(groups, settings.learning_rate, weight_decay=settings.weight_decay, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: min((step + 1) / 50, 1 - step / len(batches)))
@@ -170,14 +178,15 @@ def train(
 
 
 def _first_offsets(rows: Sequence[Segment], raters: Sequence[str]) -> Tensor:
-    """[1 + raters, levels]. On sentences, a rater of today's MT starts at their log-odds of a pass, less the mean."""
+    """[raters, levels]. On sentences, a rater of today's MT starts at their log-odds of a pass, less the mean."""
     verdicts = defaultdict(list)
     for row in rows:
         if row.hypotheses[0].errors is not None:
             verdicts[row.dataset].append((row.hypotheses[0].quality or {})["kept"])
     usual = np.mean([verdict for found in verdicts.values() for verdict in found])
-    offsets = torch.zeros(1 + len(raters), 3)
-    for n, rater in enumerate(raters, 1):
+    offsets = torch.zeros(len(raters), 3)
+    offsets[: len(_MADE), 0] = torch.tensor([*_MADE.values()])
+    for n, rater in enumerate(raters[len(_MADE) :], len(_MADE)):
         share = (sum(verdicts[rater]) + 20 * usual) / (len(verdicts[rater]) + 20)
         offsets[n] = float(np.log(share / (1 - share)) - np.log(usual / (1 - usual)))
         offsets[n, 1:] -= 0 if verdicts[rater] else 1.0  # an editor changes more words than a rater marks
