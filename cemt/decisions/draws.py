@@ -4,6 +4,7 @@ import logging
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import groupby
 from typing import NamedTuple, Self
 
 import msgspec
@@ -106,3 +107,14 @@ def whole_samples(segments: Sequence[Segment]) -> list[Segment]:
     if drawn and (added := len(segments) - len(drawn)):
         logger.warning(f"{added:,} rows are left out, as they are no part of the random sample")
     return drawn or list(segments)
+
+
+def renumber(part: Sequence[Segment]) -> None:
+    """Make a part of a sample that was chosen at random, such as a holdout, a whole sample of its own."""
+    drawn = sorted(((draw, segment) for segment in part if (draw := Draw.of(segment))), key=lambda row: row[0])
+    for name, rows in groupby(drawn, key=lambda row: row[0].sample):
+        copies = [list(same) for _, same in groupby(rows, key=lambda row: row[0].position)]  # one for each reviewer
+        for position, same in enumerate(copies, 1):
+            for draw, segment in same:
+                size, pool = len(copies), round(draw.pool * len(copies) / draw.size)
+                segment.meta[HEADING] = str(draw._replace(sample=f"{name}h", position=position, size=size, pool=pool))

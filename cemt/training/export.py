@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
@@ -10,7 +11,9 @@ import numpy as np
 
 from cemt.corpus.chunk import rows_of
 from cemt.corpus.levels import LEVELS
+from cemt.corpus.records import Segment
 from cemt.datasets.cached import CachedShard
+from cemt.decisions.draws import Draw, renumber
 from cemt.files import output
 from cemt.training.run_data import RunData
 
@@ -44,6 +47,10 @@ def _columns(data: RunData, shard: CachedShard, level: str) -> dict[str, np.ndar
 def export_holdout(data: RunData, path: Path) -> None:
     """The part that `data.holdout` reserved, for `cemt threshold`."""
     if data.corpus.holdout:
+        parts: Iterable[list[Segment]] = (records.read(data.cache) for records in data.corpus.holdout)
+        if any(Draw.of(segment) for segment in data.corpus.holdout[0].read(data.cache)):
+            parts = list(parts)
+            renumber([segment for part in parts for segment in part])
         with output(path) as file:
-            for records in data.corpus.holdout:
-                file.write(msgspec.json.Encoder().encode_lines(records.read(data.cache)))
+            for part in parts:
+                file.write(msgspec.json.Encoder().encode_lines(part))

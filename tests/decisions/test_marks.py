@@ -6,6 +6,8 @@ import cemt
 from cemt.estimator.pairs import pair_of
 from cemt.formats.marks import parse_kept, parse_severity
 
+ANY_LANGUAGE = "--skip-checks", "language"  # the toy's is none
+
 
 @pytest.fixture
 def rows(job):
@@ -22,7 +24,7 @@ def table(write):
 @pytest.fixture
 def found(cli, text_model):
     def found(*data):
-        ran = cli("threshold", text_model, *data, "--precision", 0.3, "--json")
+        ran = cli("threshold", text_model, *data, "--precision", 0.3, "--json", *ANY_LANGUAGE)
         assert ran.status == 0, ran.err
         return json.loads(ran.out)
 
@@ -104,7 +106,7 @@ def test_each_pair_has_its_own_cut_and_no_other_pair_has_its_guarantee(cli, text
         return table("data.csv", "source,translation,languages,kept", cells)
 
     def triage(path):
-        ran = cli("triage", text_model, path)
+        ran = cli("triage", text_model, path, *ANY_LANGUAGE)
         return [json.loads(line)["verdict"] == "accept" for line in ran.out.splitlines()], ran.err
 
     result = found(data("en-de", "en-fr"))

@@ -176,3 +176,14 @@ def test_one_sample_both_calibrates_and_proves(cli, text_model, drawn, mark, tmp
 )
 def test_bad_requests_are_refused(cli, text_run, job, file_of, tmp_path, options, message):
     assert message in cli("sample", text_run, file_of(job(3)[0]), "-o", tmp_path / "marks.csv", *options).error
+
+
+def test_the_holdout_of_a_sample_is_a_sample(cli, toy, job, file_of, mark, tmp_path):
+    settings = ["data=files", "features=text", "word=none", "detector=none", "trainer.epochs=1", "trainer.resamples=0"]
+    records, truth = job(100)
+    first = cemt.train([*toy.overrides, *settings[1:]])
+    cemt.sample(first, cemt.read(file_of(records)), 100).save(tmp_path / "marks.csv")
+    marks = mark(tmp_path / "marks.csv", lambda row: YES_NO[truth[row["id"]]])
+    cemt.train([*settings, f"data.train={marks}", "sentence=kept", "data.holdout=0.3"], tmp_path / "run")
+    held = len((tmp_path / "run/holdout.jsonl").read_bytes().splitlines())
+    assert proved(cli, tmp_path / "run", tmp_path / "run/holdout.jsonl")["evidence"]["n"] == held > 15
