@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from cemt.checks.text.opposites import are_opposites, is_borne_out
 from cemt.checks.text.pair import comparable
-from cemt.checks.text.words import phrase, quoted, stem
+from cemt.checks.text.words import UNSPACED, phrase, quoted, stem
 from cemt.corpus.findings import Finding
 from cemt.corpus.records import Segment
 
@@ -44,7 +44,7 @@ class Job:
             return
         if len(index.sources[new]) < _MOST:
             index.sources[new].setdefault(old, source)
-        if segment.key or (len(old) <= _LABEL and source[-1].isalpha()):
+        if segment.key or (len(old) <= _LABEL and source[-1].isalpha() and not UNSPACED.search(source)):
             index.translations[_in_context(segment)][text] += 1
         joined = " ".join(new)
         for word in set(old):
@@ -62,15 +62,16 @@ def same_translation(segment: Segment, job: Job) -> Iterator[Finding]:
     others = job.index_for(segment).sources.get(phrase(pair.translation.text), {})
     own = phrase(pair.source.text) if len(others) > 1 else ()
     for words, other in others.items() if own else ():
-        if _are_unrelated(own, words) or (are_opposites(own, words) and not is_borne_out(pair, other)):
+        is_unrelated = pair.source.text.isascii() and _are_unrelated(own, words)
+        if is_unrelated or (are_opposites(own, words) and not is_borne_out(pair, other)):
             yield Finding("same_translation", f"The job has the same translation for {quoted(other)}.")
             return
 
 
 def _are_unrelated(first: _Words, second: _Words) -> bool:
-    """Sentences with hardly a word in common, as when a translation is pasted into the wrong row."""
+    """Sentences with no longer word in common, as when a translation is pasted into the wrong row."""
     ours, theirs = ({stem(word) for word in words if len(word) > 3} for words in (first, second))
-    return min(len(ours), len(theirs)) >= 3 and 4 * len(ours & theirs) < min(len(ours), len(theirs))
+    return min(len(ours), len(theirs)) >= 3 and not ours & theirs
 
 
 def inconsistent(segment: Segment, job: Job) -> Iterator[Finding]:

@@ -18,6 +18,7 @@ from cemt.corpus.findings import Finding
 from cemt.corpus.records import Segment
 
 _MOST = 30  # figures that are compared by their signs and places
+_ITEM = re.compile(r"\d\d?[.、，)）](?!\d)\s?[^\x00-\u2fff]")  # a point's number in Chinese or Japanese running text
 _NOUN = re.compile(r" (?!(?:of|is|was|has|can|may|must|should|who|that|another|[aiot][nto])\b)\w")
 _DETERMINER = re.compile(r"\b(?:the|this|that|no|any|which|each|every) \Z", re.IGNORECASE)
 _MEASURE_WORD = re.compile(
@@ -130,7 +131,9 @@ def _reading(figure: Figure, side: Side) -> str:
 
 
 def _must_appear(figure: Figure, side: Side, other: Side) -> bool:
-    """Names do without their digits, "a" stands for 1, and words in an unknown language for more."""
+    """Names and points do without their digits, "a" stands for 1, and words in an unknown language for more."""
+    if figure.start == 0 and side.name == "source" and _ITEM.match(side.prose):
+        return False
     if figure.in_name or (figure.digits == "24" and (figure.is_hour or figure.units)):  # 24 hours, a day
         return False
     if not (figure.values and figure.digits.isdigit()) or figure.negative or side.prose[figure.start - 1] == "$":

@@ -13,6 +13,7 @@ _BRACKETS = (regex.compile("([(（])|[)）]"), regex.compile(r"([\[［【])|[\]�
 _QUOTES = regex.compile('["“”„‟«»「」『』＂]')
 # A smiley, and the mark within a Hebrew abbreviation
 _NO_PAIR = regex.compile(r"""[:;：]-?[()（）](?!\w)|(?<=\p{Hebrew})["”](?=\p{Hebrew}{1,2}\b)""")
+_SHORT = 120  # letters; in running text, a quotation may rightly go on into the next paragraph
 _ITEM = regex.compile(r"(?<!\w)\w\Z")  # as in "1)"
 
 
@@ -22,7 +23,7 @@ def punctuation(segment: Segment) -> Iterator[Finding]:
         return
     old, new = (_NO_PAIR.sub(lambda match: " " * len(match[0]), side.prose) for side in pair)
     places = [_lone_bracket(new, kind) for kind in _BRACKETS if _lone_bracket(old, kind) is None]
-    places += [_lone_quote(new)] if _lone_quote(old) is None else []
+    places += [_lone_quote(new)] if pair.source.size <= _SHORT and _lone_quote(old) is None else []
     for at in (each for each in places if each is not None):
         yield pair.translation.finding("punctuation", f"This {quoted(new[at])} has no partner.", at, at + 1)
 
