@@ -1,6 +1,8 @@
 """Entry point: pick the verb, and turn bad input into one message and exit status 2."""
 
 import argparse
+import atexit
+import gc
 import io
 import logging
 import os
@@ -108,6 +110,9 @@ def _drop_stdout() -> None:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:  # the process is cemt's own. Collecting among torch's modules takes a second, to start and to end
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     log_to_stderr()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a console's code page may lack a character

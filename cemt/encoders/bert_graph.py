@@ -36,7 +36,9 @@ class BertGraph:
             helper.make_tensor_value_info("embedded", TensorProto.FLOAT, shape),
             helper.make_tensor_value_info("lengths", TensorProto.INT32, shape[:1]),
         ]
-        outputs = [helper.make_tensor_value_info(self._op("Identity", states[n]), TensorProto.FLOAT, shape) for n in layers]
+        outputs = [
+            helper.make_tensor_value_info(self._op("Identity", states[n]), TensorProto.FLOAT, shape) for n in layers
+        ]
         graph = helper.make_graph(self._nodes, "bert", inputs, outputs, self._constants)
         versions = [helper.make_opsetid("", 17), helper.make_opsetid(_RUNTIME, 1)]
         return helper.make_model(graph, ir_version=8, opset_imports=versions).SerializeToString()
@@ -90,12 +92,10 @@ class BertGraph:
         return self._constants[-1].name
 
 
-def signed_is_exact(session: Callable[[bytes], Any]) -> bool:
-    """Signed weights are faster, but on x86 processors without VNNI their products overflow 16 bits."""
+def probe() -> bytes:
+    """A model that multiplies "x", [8, 64] in uint8, by signed weights that are all 127."""
     constants = [numpy_helper.from_array(np.full((64, 64), 127, np.int8), "weights")]
     node = helper.make_node("MatMulInteger", ["x", "weights"], ["y"])
     given = helper.make_tensor_value_info("x", TensorProto.UINT8, [8, 64])
     graph = helper.make_graph([node], "probe", [given], [helper.make_empty_tensor_value_info("y")], constants)
-    model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
-    (product,) = session(model.SerializeToString()).run(None, {"x": np.full((8, 64), 255, np.uint8)})
-    return bool((product == 64 * 255 * 127).all())
+    return helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)]).SerializeToString()

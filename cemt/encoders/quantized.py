@@ -1,7 +1,9 @@
 """A BERT encoder in 8 bits, on ONNX Runtime: several times as fast on a CPU, in a third of the memory."""
 
 import logging
+from collections.abc import Callable
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +17,6 @@ from torch import Tensor
 from torch.nn.functional import layer_norm, linear, pad
 
 from cemt.cache import cache_entry
-from cemt.encoders.bert_graph import BertGraph, signed_is_exact
 from cemt.encoders.collator import Collator, PieceIds
 from cemt.encoders.encoder import Encoder, HiddenStates
 from cemt.errors import InputError
@@ -60,21 +61,11 @@ class QuantizedEncoder(Encoder):
 
     @cached_property
     def _session(self) -> Any:
-        """The converted layers are kept in the cache, which saves a second at each start."""
-        signed = signed_is_exact(_session)
-        graph = BertGraph(self._weight, self.files.config, signed)
-        try:
-            path = cache_entry("encoders", xxhash.xxh3_128_hexdigest(f"{self.identity} {signed}".encode()))
-            if not path.exists():
-                with output(path) as file:
-                    file.write(graph.serialized(self.layers))
-        except OSError as error:
-            logger.warning(f"the 8-bit encoder cannot be kept, so each run starts slowly: {error}")
-            return _session(graph.serialized(self.layers))
-        try:
-            return _session(path)
-        except Exception:  # ONNX Runtime's errors share no base class
-            raise InputError(f"the 8-bit encoder {path} is damaged; delete it, and it is made again") from None
+        signed = signed_is_exact()
+        return _kept(
+            f"{self.identity} {signed}",
+            lambda graphs: graphs.BertGraph(self._weight, self.files.config, signed).serialized(self.layers),
+        )
 
     def forward(self, inputs: PieceIds) -> HiddenStates:
         """A row's padding depends on its own length alone: other padding would change a rounding here and there."""
@@ -104,6 +95,33 @@ class QuantizedEncoder(Encoder):
 def _modern(name: str) -> str:
     """Checkpoints with a head prefix the encoder's weights, and early ones name a layer norm's as TensorFlow does."""
     return name.removeprefix("bert.").replace(".gamma", ".weight").replace(".beta", ".bias")
+
+
+def signed_is_exact() -> bool:
+    """Signed weights are faster, but on x86 processors without VNNI their products overflow 16 bits."""
+    (product,) = _kept("probe", lambda graphs: graphs.probe()).run(None, {"x": np.full((8, 64), 255, np.uint8)})
+    return bool((product == 64 * 255 * 127).all())
+
+
+def _kept(name: str, build: Callable[[Any], bytes]) -> Any:
+    """A session on a graph that `build` makes from the module bert_graph. The cache saves two seconds at each start."""
+
+    def built() -> bytes:
+        return build(import_module("cemt.encoders.bert_graph"))
+
+    try:
+        path = cache_entry("encoders", xxhash.xxh3_128_hexdigest(name.encode()))
+        if not path.exists():
+            graph = built()
+            with output(path) as file:
+                file.write(graph)
+    except OSError as error:
+        logger.warning(f"the 8-bit encoder cannot be kept, so each run starts slowly: {error}")
+        return _session(built())
+    try:
+        return _session(path)
+    except Exception:  # ONNX Runtime's errors share no base class
+        raise InputError(f"the 8-bit encoder {path} is damaged; delete it, and it is made again") from None
 
 
 def _session(model: bytes | Path) -> Any:

@@ -37,13 +37,13 @@ def test_it_is_close_to_single_precision():
 def test_a_text_has_the_same_vectors_in_any_batch_and_on_any_processor(monkeypatch):
     together = states("int8")
     assert all(map(torch.equal, together, (states("int8", [text])[0] for text in TEXTS)))
-    monkeypatch.setattr(quantized, "signed_is_exact", lambda session: False)
+    monkeypatch.setattr(quantized, "signed_is_exact", lambda: False)
     assert all(map(torch.equal, together, states("int8")))
 
 
 def test_a_damaged_conversion_is_named(tmp_path):
     states("int8")
-    (kept,) = (path for path in (tmp_path / "cache" / "encoders").rglob("*") if path.is_file())
+    kept = max((tmp_path / "cache" / "encoders").glob("*/*"), key=lambda path: path.stat().st_size)
     kept.write_bytes(kept.read_bytes()[:100])
     with pytest.raises(InputError, match=f"{kept} is damaged; delete it"):
         states("int8")
