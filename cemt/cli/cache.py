@@ -28,5 +28,5 @@ def run(args: argparse.Namespace) -> None:
     if args.clear is not None and root.is_dir():
         left = evict(0, args.clear or EVICTED, root)
         notes = ["Cleared, but for what running jobs use." if left else f"Cleared {', '.join(args.clear or EVICTED)}."]
-    rows = [[part, Estimate(size_of(root / part) / 1e6, form=",.1f"), holds] for part, holds in PARTS.items()]
+    rows = [(part, Estimate(size_of(root / part) / 1e6, form=",.1f"), holds) for part, holds in PARTS.items()]
     print(f"{root}\n\n{Table(['part', 'MB', 'holds'], rows, notes).render()}", end="")

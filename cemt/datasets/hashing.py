@@ -70,7 +70,7 @@ def strings_in(settings: Any, key: str = "") -> Iterator[tuple[str, str]]:
 
 def named_files(names: Iterable[str], *folders: Path) -> list[Path]:
     """The strings that name a file, in the working directory or in one of `folders`."""
-    paths = (os.path.join(folder, os.path.expanduser(name)) for name in names for folder in ("", *folders))
+    paths = (os.path.join(folder, os.path.expanduser(name)) for name in names for folder in (Path(), *folders))
     return [Path(path) for path in paths if os.path.isfile(path)]
 
 
