@@ -1,5 +1,6 @@
 import pytest
 
+from cemt.training import run
 from cemt.training.board import Board
 from experiments.paper import runner
 from experiments.paper.__main__ import main
@@ -10,13 +11,13 @@ from experiments.paper.results import Results
 @pytest.fixture
 def trained(monkeypatch):
     """The folder names of the runs that were really trained."""
-    names, run = [], runner.run
+    names, train = [], run.run
 
-    def counted(config, draft, overrides, events):
+    def counted(config, draft, *more):
         names.append(draft.parents[1].name)
-        return run(config, draft, overrides, events=events)
+        return train(config, draft, *more)
 
-    monkeypatch.setattr(runner, "run", counted)
+    monkeypatch.setattr(run, "run", counted)
     monkeypatch.setattr(Board, "add_results", lambda *_: None)  # its figures cost more than the training
     return names
 
