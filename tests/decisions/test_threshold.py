@@ -48,7 +48,8 @@ def test_fitted_and_repeated_sources_are_left_out(toy, toy_run, fresh, file_of):
 def test_data_that_fitted_the_model_is_refused_and_the_holdout_is_not(cli, toy, text_run):
     assert "data.holdout" in cli("threshold", text_run, toy.folder / "dev.jsonl").error
     search = json.loads(cli("threshold", text_run, text_run / "holdout.jsonl", "--json").out)
-    assert search["fitted"] == 0 < search["evidence"]["n"] == len((text_run / "holdout.jsonl").read_text().splitlines())
+    held = len((text_run / "holdout.jsonl").read_text().splitlines())
+    assert search["fitted"] == 0 < search["evidence"]["n"] == held - search["flagged"]
 
 
 def test_the_sources_of_extra_text_count_as_fitted(toy, fresh, file_of):
