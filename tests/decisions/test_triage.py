@@ -118,7 +118,7 @@ def test_bad_requests_get_one_message_and_no_file(cli, toy, toy_run, text_run, t
     job.write_text(XLIFF["1.2"])
     assert "cemt threshold" in cli("triage", toy_run, data).error
     assert "between 0 and 1" in cli("triage", toy_run, data, "--confidence", 80).error
-    for name, message in [("a.xlf", "must be XLIFF too"), ("a.ods", ".xlsx"), ("a.tmx", "not as tmx")]:
+    for name, message in [("a.xlf", "must be XLIFF too"), ("a.ods", "not as .ods"), ("a.tmx", "not as .tmx")]:
         assert message in cli("triage", toy_run, data, "--confidence", 0.5, "-o", tmp_path / name).error
     assert "log-probabilities" in cli("triage", toy_run, job, "--confidence", 0.5, "-o", tmp_path / "a.xlf").error
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(job.read_bytes())))

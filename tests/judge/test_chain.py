@@ -161,4 +161,4 @@ def test_a_share_spends_the_calls_between_the_hopeless_and_the_sure(cli, server,
     own = [each["confidence"] for each in verdicts(cli("triage", tmp_path / "proved", jsonl(job), "--confidence", 0))]
     asked = [confidence for confidence, each in zip(own, found, strict=True) if "judge" in each]
     for confidence, each in zip(own, found, strict=True):
-        assert "judge" in each or (confidence > max(asked) if each["verdict"] == "accept" else confidence < min(asked))
+        assert "judge" in each or confidence > max(asked) or (confidence < min(asked) and each["verdict"] == "review")
