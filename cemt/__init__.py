@@ -8,10 +8,12 @@ __version__ = "0.1.0"
 # Exported lazily, so that importing cemt does not import torch.
 _HOMES = {
     "Alignment": "labels.alignment",
+    "Audit": "decisions.audit",
     "Checked": "checks.checker",
     "Checker": "checks.checker",
     "Code": "corpus.records",
     "Comparison": "comparison.results",
+    "Cut": "estimator.cut",
     "Estimator": "estimator.estimator",
     "FeatureTable": "estimator.feature_table",
     "Finding": "corpus.findings",
@@ -22,6 +24,7 @@ _HOMES = {
     "Plural": "corpus.records",
     "Reason": "estimator.words",
     "Result": "estimator.results",
+    "Sample": "decisions.sampling",
     "ScoredHypothesis": "estimator.results",
     "ScoredWord": "estimator.words",
     "Segment": "corpus.records",

@@ -105,6 +105,8 @@ def note_of(result: "Verdict | Checked", segment: Segment) -> Note:
     findings = [finding.message for finding in result.findings]
     if isinstance(result, Checked):
         return Note(False if result.flags else None, None, flags=result.flags, findings=findings, segment=segment)
+    if result.verdict == "review" and result.judge:  # its minor errors too may have decided
+        findings = list(dict.fromkeys([*findings, *result.judge.messages()]))
     doubtful, omitted = ([span.text or "" for span in spans] for spans in (result.doubtful, result.omitted))
     return Note(result.verdict == "accept", result.confidence, doubtful, result.flags, omitted, findings, segment)
 
