@@ -79,7 +79,6 @@ class Judge:
         self._server = None if url is None or dry_run else Server(url, timeout, max_requests)
         self._concurrency, self._ask_again = concurrency, ask_again
         self._lock = threading.Lock()
-        self._under_way: WeakValueDictionary[str, threading.Semaphore] = WeakValueDictionary()
 
     def annotate(self, segments: Iterable[Segment], glossary: StrPath | Glossary | None = None) -> Iterator[Segment]:
         """The segments, with the judge's score under each hypothesis's `features`, and its `errors`.
@@ -105,17 +104,28 @@ class Judge:
                 judged = []
 
     def ask(self, items: Iterable[tuple[_T, Question | None]]) -> Iterator[tuple[_T, Judgement | None]]:
-        """Each item with the answer to its question, in order, while later questions are under way."""
+        """Each item with the answer to its question, in order, while later questions are under way.
+
+        Equal requests share one answer. That goes for a failure too, as it may have been paid for.
+        """
         pool, cancelled = ThreadPoolExecutor(self._concurrency), threading.Event()
-        waiting: deque[tuple[_T, Future[Judgement] | None]] = deque()
+        asked: WeakValueDictionary[str, Future[Judgement]] = WeakValueDictionary()
+        failed = set()  # keeps them in `asked`; other answers are found in the store
+
+        def submit(question: Question) -> Future[Judgement]:
+            key = digest(request := self._request(question))
+            asked[key] = future = asked.get(key) or pool.submit(self._judgement, question, request, cancelled)
+            return future
+
         try:
-            for item, question in items:
-                future = question and pool.submit(self._judgement, question, self._request(question), cancelled)
-                waiting.append((item, future))
-                if len(waiting) > _READ_AHEAD:
-                    item, future = waiting.popleft()
-                    yield item, future.result() if future else None
-            yield from ((item, future.result() if future else None) for item, future in waiting)
+            for item, future in _read_ahead((item, question and submit(question)) for item, question in items):
+                judgement = future.result() if future else None
+                if judgement and judgement.failure:
+                    failed.add(future)
+                    self.usage.failures[judgement.failure] += 1
+                elif judgement:
+                    self.usage.verdicts += 1
+                yield item, judgement
         finally:
             cancelled.set()
             pool.shutdown(cancel_futures=True)  # it waits for the replies that are being paid for, and stores them
@@ -125,33 +135,30 @@ class Judge:
         return self._parameters | {"messages": [{"role": role, "content": text} for role, text in messages.items()]}
 
     def _judgement(self, question: Question, request: dict[str, Any], cancelled: threading.Event) -> Judgement:
-        with self._lock:
-            turn = self._under_way.setdefault(digest(request), threading.Semaphore())
-        with turn:  # of two equal requests, the second finds the reply to the first
-            try:
-                judgement = self._stored_or_new(question, request, cancelled)
-            except NoReply as error:
-                judgement = Judgement(failure=str(error))
-        with self._lock:
-            if judgement.failure:
-                self.usage.failures[judgement.failure] += 1
-            else:
-                self.usage.verdicts += 1
-        return judgement
-
-    def _stored_or_new(self, question: Question, request: dict[str, Any], cancelled: threading.Event) -> Judgement:
-        texts, usage = (question.segment.source or "", question.translation), self.usage
-        if (reply := self.store.get(request)) and not ((stored := reply.judgement(*texts)).failure and self._ask_again):
+        key, texts, usage = digest(request), (question.segment.source or "", question.translation), self.usage
+        if (reply := self.store.get(key)) and not ((stored := reply.judgement(*texts)).failure and self._ask_again):
             with self._lock:
                 usage.stored += 1
             return stored
         if self._server is None:
-            usage.unsent[digest(request)] = request
-            raise NoReply("no reply is stored, and no request was sent")
-        reply = self._server.complete(request, cancelled)
-        self.store.put(digest(request), reply)
+            usage.unsent[key] = request
+            return Judgement(failure="no reply is stored, and no request was sent")
+        try:
+            reply = self._server.complete(request, cancelled)
+        except NoReply as error:
+            return Judgement(failure=str(error))
+        self.store.put(key, reply)
         with self._lock:
             usage.replies += 1
             usage.input_tokens += reply.input_tokens
             usage.output_tokens += reply.output_tokens
         return reply.judgement(*texts)
+
+
+def _read_ahead(items: Iterable[_T]) -> Iterator[_T]:
+    waiting: deque[_T] = deque()
+    for item in items:
+        waiting.append(item)
+        if len(waiting) > _READ_AHEAD:
+            yield waiting.popleft()
+    yield from waiting

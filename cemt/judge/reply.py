@@ -1,7 +1,7 @@
 """From a judge's reply to errors at places in the text, and a score."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import msgspec
 import regex
@@ -28,14 +28,18 @@ class Judgement(msgspec.Struct, omit_defaults=True, frozen=True):
         """One for each major error, or one for the failure."""
         if self.failure:
             return [Finding(FAILED, f"The judge gave no verdict: {self.failure}.")]
-        return [_finding(error) for error in self.errors if error.severity == "major"]
+        return [finding_of(error) for error in self.errors if error.severity == "major"]
 
     def messages(self) -> list[str]:
         """A sentence for each error, minor or major."""
-        return [_finding(error).message for error in self.errors]
+        return [finding_of(error).message for error in self.errors]
 
 
-def _finding(error: Span) -> Finding:
+def mqm_score(errors: Iterable[Span]) -> float:
+    return float(-min(sum(_PENALTIES[error.severity or "major"] for error in errors), _WORST))
+
+
+def finding_of(error: Span) -> Finding:
     kind = f" ({error.category})" if error.category else ""
     message = f"The judge sees a {error.severity} error{kind}{': ' + error.reason if error.reason else '.'}"
     return Finding(MAJOR_ERROR, message, *((error.side, error.start, error.end) if error.text else ()))
@@ -79,8 +83,7 @@ class Reply(msgspec.Struct, omit_defaults=True, frozen=True):
         errors = list(dict.fromkeys(errors))
         if errors and not any(error.text or error.severity == "major" for error in errors):
             return Judgement(failure="its reply quotes no words that are in the text")
-        penalty = sum(_PENALTIES[error.severity or "major"] for error in errors)
-        return Judgement(float(-min(penalty, _WORST)), errors)
+        return Judgement(mqm_score(errors), errors)
 
 
 class _Message(msgspec.Struct):

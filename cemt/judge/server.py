@@ -89,7 +89,7 @@ class Server:
         return msgspec.structs.replace(reply, content=reply.content and self._without_key(reply.content))
 
     def _with_retries(self, request: Mapping[str, Any], cancelled: threading.Event) -> Reply:
-        """Only a request that was turned away is sent again. One that timed out may have been paid for."""
+        """Only a request that was turned away is sent again. One that timed out or broke off may be paid for."""
         left_out, attempt, pause = set(self._rejected), 0, 0.0
         while attempt < ATTEMPTS:
             self._take_turn(pause, cancelled)
@@ -128,11 +128,14 @@ class Server:
             self._sent += 1
 
     def _post(self, body: dict[str, Any], left_out: set[str]) -> Reply:
-        response = self._client.chat.completions.with_raw_response.create(
-            model=body["model"], messages=body["messages"], extra_body=body
-        )
+        create = self._client.chat.completions.with_streaming_response.create
+        with create(model=body["model"], messages=body["messages"], extra_body=body) as response:
+            try:
+                content = response.read()
+            except Exception:  # the class depends on the client's HTTP library
+                raise NoReply("the server's answer broke off") from None
         try:
-            reply = Reply.from_completion(response.content)
+            reply = Reply.from_completion(content)
         except (msgspec.DecodeError, UnicodeDecodeError):
             raise NoReply("the server's answer is no chat completion") from None
         with self._lock:

@@ -1,7 +1,7 @@
 """A judge's replies, kept in the private cache under all that was asked, so that none is paid for twice."""
 
 import hashlib
-from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -22,16 +22,15 @@ class ReplyStore:
     def __init__(self, url: str | None) -> None:
         self._folder = cache_entry("judge", digest(url))
 
-    def get(self, request: Mapping[str, Any]) -> Reply | None:
+    def get(self, request_digest: str) -> Reply | None:
         try:
-            return msgspec.json.decode((self._folder / _name(digest(request))).read_bytes(), type=Reply)
+            return msgspec.json.decode(self._path(request_digest).read_bytes(), type=Reply)
         except (FileNotFoundError, msgspec.DecodeError):  # a power cut can leave an empty file
             return None
 
     def put(self, request_digest: str, reply: Reply) -> None:
-        with output(self._folder / _name(request_digest)) as file:
+        with output(self._path(request_digest)) as file:
             file.write(msgspec.json.encode(reply))
 
-
-def _name(request_digest: str) -> str:
-    return f"{request_digest[:2]}/{request_digest}.json"
+    def _path(self, request_digest: str) -> Path:
+        return self._folder / request_digest[:2] / f"{request_digest}.json"

@@ -98,6 +98,18 @@ def test_equal_requests_under_way_together_are_sent_once(cli, server, jsonl):
     assert len(server.bodies) == 1
 
 
+@pytest.mark.parametrize("ending", ["hangs", "breaks off", "is unusable"])
+def test_a_request_that_may_have_been_paid_for_is_not_repeated_in_a_run(cli, server, jsonl, monkeypatch, ending):
+    monkeypatch.setattr("cemt.judge.judge._READ_AHEAD", 1)
+    server.answer = {
+        "hangs": lambda *_: server.closing.wait(30) and [],
+        "breaks off": lambda *_: (200, b'{"choices": [', {"Content-Length": 500}),
+        "is unusable": lambda *_: "Sorry",
+    }[ending]
+    ran = cli("judge", jsonl(records(1) * 5), *server.flags, "--judge-timeout", 1, "--judge-ask-again")
+    assert scores(ran) == [None] * 5 and len(server.bodies) == 1 and "no verdict on 5" in ran.err
+
+
 def test_requests_are_concurrent_and_the_order_is_kept(cli, server, jsonl):
     together = threading.Barrier(4, timeout=20)
 
