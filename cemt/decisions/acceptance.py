@@ -71,6 +71,10 @@ class Acceptance:
             return next(iter(self._stored.values()))
         return self._stored.get(pair)
 
+    def is_as_proved(self, pair: str) -> bool:
+        """Whether the pair has a cut of its own, which was proved with this job's checks, judge and the rest."""
+        return pair in self._stored and not any(self._stored[pair].changes(self._signature))
+
     def _decide(self, pair: str) -> tuple[Cut | None, str | None]:
         """The pair's cut, and why it has no guarantee although the model has a proof."""
         if not self._stored:

@@ -123,9 +123,13 @@ def audit(
         counts = len(labels) - labels.count(None), labels.count(True), labels.count(None)
         low, high = precision_interval(*counts, pairs=len(accepted))
         status = status_of(low, high, cut.precision) if _means_same(cut, marks.meaning, estimator) else "unrelated"
+        if status == "confirmed" and not acceptance.is_as_proved(pair):
+            status = "stands"  # another judge or glossary can do better than what the guarantee is claimed for
+        if status == "stands" and cut.refuted:
+            status = "refuted"  # only a proof brings it back
         pairs[pair] = PairAudit(cut.confidence, cut.precision, *counts, (low, high), status)
         if status in ("confirmed", "refuted") and cut.languages == pair:
-            estimator.manifest.set_cut(replace(cut, refuted=today if status == "refuted" else None))
+            estimator.manifest.set_cut(replace(cut, refuted=(cut.refuted or today) if status == "refuted" else None))
     statuses = {pair.status for pair in pairs.values()} - {"unrelated"}
     marked, correct, skipped = (
         sum(getattr(p, key) for p in pairs.values()) for key in ("marked", "correct", "skipped")

@@ -64,7 +64,13 @@ def threshold(
     for pair, members in marks.by_pair(estimator, left_out).items():
         fresh = _fresh(members, chain)
         left_out["fitted"] += len(members) - len(fresh)
-        unproved = Cut(1.0, precision, level, languages=pair, meaning=marks.meaning)
+        unproved = Cut(1.0, precision, level, languages=pair, meaning=marks.meaning, samples=_samples(fresh))
+        earlier = estimator.manifest.all_cuts.get(pair)
+        if earlier and earlier.refuted and set(earlier.samples) & set(unproved.samples):
+            raise InputError(
+                f"the audit of {earlier.refuted} refuted the cut that these marks proved, so they no longer stand for"
+                " your text; draw a new sample with cemt sample"
+            )
         pairs[pair] = _prove(unproved, fresh, chain, judge_share)
     for warning in chain.warnings:
         logger.warning(warning)
@@ -74,6 +80,12 @@ def threshold(
     for cut in filter(None, result.languages.values()):
         estimator.manifest.set_cut(cut)
     return result
+
+
+def _samples(marks: Sequence[Mark]) -> tuple[str, ...]:
+    """Their names. Marks that cemt did not draw are named after their text."""
+    texts = sorted(draws.text_digest(mark.segment) for mark in marks)
+    return tuple(dict.fromkeys(mark.draw.sample for mark in marks if mark.draw)) or (draws.digest(texts),)
 
 
 def _fresh(marks: Sequence[Mark], chain: Chain) -> list[Mark]:
@@ -86,6 +98,8 @@ def _fresh(marks: Sequence[Mark], chain: Chain) -> list[Mark]:
     for draw in {mark.draw.sample: mark.draw for mark in marks if mark.draw}.values():
         if draws.REVIEWED in draw.passed_over:
             raise InputError("this sample was drawn with --accepted, for cemt audit; draw one without that for a cut")
+        if draws.DOUBTED in draw.passed_over and chain.model_reads_judge:
+            raise InputError("the judge's score changes which segments are most confident; draw without --share")
         draw.check_covers(estimator, chain.checker)
     same_order = None if chain.judge else draws.model_digest(estimator)
     return [m for m in marks if (m.draw and m.draw.model == same_order) or not estimator.sources.fitted_on(m.segment)]
@@ -129,7 +143,6 @@ def _prove(unproved: Cut, marks: Sequence[Mark], chain: Chain, judge_share: floa
         segments=round(float(stands_for.sum())),
         coverage=found.accepted / float(stands_for.sum()),
         weighing=weighing,
-        samples=tuple(dict.fromkeys(mark.draw.sample for mark in marks if mark.draw)),
         **asdict(signature_of(chain.estimator, chain.checker, chain.judge_signature)),
     )
     return result

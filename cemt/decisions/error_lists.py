@@ -62,10 +62,11 @@ def _rows(path: StrPath, encoding: str) -> Iterator[tuple[str, dict[str, str]]]:
 
 
 def _is_major(cells: dict[str, str], origin: str) -> bool:
-    """A listed error is, unless its row says otherwise."""
+    """A listed error is, unless its row says otherwise. Where it has both columns, a no outweighs a yes."""
+    kept = parse_kept(cells["kept"], origin) if "kept" in cells else None
     if "severity" in cells:
-        return parse_severity(cells["severity"], origin) == "major"
-    return not ("kept" in cells and parse_kept(cells["kept"], origin))
+        return parse_severity(cells["severity"], origin) == "major" or kept == 0
+    return not kept
 
 
 def _named(

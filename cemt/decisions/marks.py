@@ -19,6 +19,7 @@ from cemt.estimator.oversized import measurable
 from cemt.estimator.pairs import pair_of
 from cemt.formats.documents.columns import usual_role
 from cemt.formats.marks import parse_severity
+from cemt.judge.reply import mqm_score
 from cemt.judge.scores import changed
 from cemt.labels.sentence import SentenceLabels
 from cemt.resources.measure_counts import MeasureCounts
@@ -116,6 +117,7 @@ def _each_drawn_once(rows: Sequence[Segment]) -> list[Segment]:
 
 def _from_marks(rows: Sequence[Segment], sampled: bool) -> Marks:
     """Where a translation has several marks, from several reviewers or for several errors, a no outweighs a yes."""
+    _refuse_judges_errors(rows)
     copies: dict[object, list[Segment]] = {}
     for row in rows:
         name = row.id if _cell(row, "severity") is None else None  # in an LQA sheet, it may number the errors
@@ -136,6 +138,21 @@ def _from_marks(rows: Sequence[Segment], sampled: bool) -> Marks:
         raise InputError("every row has an error, so the sound segments are missing; give the job, with --errors FILE")
     meaning = BY_REVIEWER + ("marked it as kept" if says_kept else "found no major error in it")
     return Marks(list(map(_with_mark, firsts, marks)), dataclasses.replace(_KEPT, partial=True), meaning)
+
+
+def _refuse_judges_errors(rows: Sequence[Segment]) -> None:
+    """`cemt judge` puts its errors where a rater's would be. They are known by the score that each has beside it."""
+    firsts = (row.hypotheses[0] for row in rows)
+    matching = [
+        {name for name, score in (first.features or {}).items() if score == mqm_score(first.errors)}
+        for first in firsts
+        if first.errors is not None and "kept" not in (first.quality or ())
+    ]
+    if matching and (judges := set.intersection(*matching)):
+        raise InputError(
+            f"{len(matching):,} segments have the errors of the judge {min(judges)} in place of a reviewer's mark;"
+            " mark them, or give the marks as they were before cemt judge"
+        )
 
 
 def _mark(row: Segment) -> bool | None:

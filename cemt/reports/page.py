@@ -8,11 +8,10 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import matplotlib
-import numpy as np
 from matplotlib.figure import Figure
 
 from cemt.checks import Checker
-from cemt.corpus.records import Segment, source_key
+from cemt.corpus.records import Segment
 from cemt.decisions.acceptance import Acceptance
 from cemt.decisions.chain import Chain
 from cemt.errors import InputError
@@ -105,7 +104,7 @@ def write_report(
         has_major=any(span.severity == "major" for row in rows for span in row.assessment.doubtful),
         labelled=len(labelled),
         by_marks=by_marks,
-        fitted=int(np.isin([source_key(row.segment) for row in labelled], estimator.fitted_sources).sum()),
+        fitted=sum(estimator.sources.fitted_on(row.segment) for row in labelled),
         plots={name: _plots(measured) for name in levels if len(measured := outcomes(rows, name))},
     )
 

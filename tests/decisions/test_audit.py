@@ -43,6 +43,31 @@ def test_an_audit_withdraws_a_guarantee_that_has_failed_and_keeps_a_history(cli,
     assert history == [True, False, True]
 
 
+def test_a_refuted_guarantee_comes_back_only_with_a_new_proof(cli, proved, mark, file_of, tmp_path):
+    model, table, later = proved
+
+    def status(wrong):
+        marks = iter(["no"] * wrong + ["yes"] * 40)
+        return cli("audit", model, mark(table, lambda row: next(marks), to=tmp_path / "marked.csv")).status
+
+    assert (status(8), status(20), status(8)) == (0, 1, 1)
+    assert "draw a new sample" in cli("threshold", model, tmp_path / "proof.csv", "--precision", 0.8).error
+
+    estimator, segments = cemt.load(model), list(cemt.read(later))
+    for segment in segments:
+        segment.hypotheses[0].quality = {"kept": 1}
+    assert cemt.audit(estimator, segments, checker=cemt.Checker(skip="number")).stands is False
+    assert cemt.Triage(estimator).acceptance.guarantee is None
+    assert cemt.threshold(estimator, segments, 0.8).cut and cemt.Triage(estimator).acceptance.guarantee
+
+    wrong = list(cemt.read(later))
+    for segment in wrong:
+        segment.hypotheses[0].quality = {"kept": 0}
+    assert cemt.audit(estimator, wrong).stands is False
+    with pytest.raises(cemt.InputError, match="draw a new sample"):
+        cemt.threshold(estimator, segments[::-1], 0.8)
+
+
 def test_samples_serve_only_what_they_were_drawn_for(cli, proved, mark, tmp_path):
     model, table, _ = proved
     mark(table, lambda row: "yes")

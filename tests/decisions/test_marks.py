@@ -86,6 +86,12 @@ def test_ratings_and_rows_that_may_be_hand_picked_are_refused(cli, text_model, r
     assert "not 4" in cli("threshold", text_model, file_of([rated])).error
 
 
+def test_in_a_list_of_errors_a_no_outweighs_a_minor_severity(write):
+    job = [cemt.Segment(id=n, source="Open", hypotheses=[cemt.Hypothesis(f"Auf {n}")]) for n in range(4)]
+    listed = write("a.csv", "id,severity,kept\n0,minor,no\n1,minor,yes\n2,major,yes\n3,,yes\n")
+    assert [s.hypotheses[0].quality["major_errors"] for s in cemt.with_errors(job, listed)] == [1, 0, 1, 0]
+
+
 def test_a_listed_id_must_name_one_segment(write):
     job = [
         cemt.Segment(id=1, source="Open", hypotheses=[cemt.Hypothesis(text)], file=f"{to}/ui.xlf", languages=("en", to))

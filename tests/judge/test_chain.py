@@ -104,6 +104,33 @@ def test_a_live_judge_fills_the_score_that_the_layer_was_trained_on(cli, server,
     found = verdicts(cli("triage", tmp_path / "run", jsonl(job), "--confidence", 0.8, *server.flags))
     assert {each["text"] for each in found if each["verdict"] == "review"} == wrong != set()
 
+    for n, record in enumerate(job):
+        record["hypotheses"][0]["features"] = {"mock": -(n % 2)}
+    model = cemt.load(tmp_path / "run")
+    drawn = cemt.sample(model, cemt.read(jsonl(job)), 5, share=0.25).segments
+    for segment in drawn:
+        segment.hypotheses[0].quality = {"kept": 1}
+    with pytest.raises(cemt.InputError, match="draw without --share"):
+        cemt.threshold(model, drawn, 0.5, judge=cemt.Judge("mock", server.url))
+
+
+def test_a_judges_errors_are_not_taken_for_a_reviewers_marks(cli, server, layer, rated, jsonl, tmp_path):
+    server.answer = lambda question, _: [server.error("Datei")] * ("b" in question["translation"])
+    judged, records = tmp_path / "judged.jsonl", rated("marks", 40)
+    command = "threshold", layer, judged, "-o", tmp_path / "proved"
+    error = {"start": 0, "end": 6, "side": "translation", "severity": "major"}
+    for record in records:
+        first = record["hypotheses"][0]
+        first["errors"] = [] if first.pop("quality")["kept"] else [error]
+    cli("judge", jsonl(records), *server.flags, "-o", judged)
+    (pair,) = json.loads(cli(*command, "--json").out)["pairs"].values()  # a rater's errors serve
+    assert pair["correct_anyway"] == np.mean([not record["hypotheses"][0]["errors"] for record in records]) < 1
+
+    for record in records:
+        del record["hypotheses"][0]["errors"]
+    cli("judge", jsonl(records), *server.flags, "-o", judged)
+    assert "40 segments have the errors of the judge mock" in cli(*command).error
+
 
 def test_the_weighing_is_a_logistic_regression_that_never_rewards_an_error():
     rng = np.random.default_rng(0)

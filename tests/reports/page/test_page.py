@@ -262,6 +262,12 @@ def test_the_command_writes_the_page_and_owns_up_to_training_data(model, tmp_pat
     assert re.search("<h1>.*données.jsonl", page) and "tuned on 3 of these sources" in page
 
 
+def test_the_page_owns_up_to_the_segments_that_a_pair_was_calibrated_on(model, tmp_path):
+    segments = [replace(segment, languages=("en", "de")) for segment in sample("test", 30)]
+    write_report(cemt.calibrate(model, segments), segments[:3], tmp_path / "review.html")
+    assert "tuned on 3 of these sources" in (tmp_path / "review.html").read_text(encoding="utf-8")
+
+
 def test_bad_input_leaves_no_page(model, segments, tmp_path):
     weak = copy.deepcopy(model.manifest)
     weak.levels["word"].calibration, weak.levels["word"].probabilistic = None, False
