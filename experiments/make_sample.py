@@ -10,11 +10,10 @@ from pathlib import Path
 
 from cemt.cli.main import main as cemt
 from cemt.corpus.records import Segment
-from cemt.files import output
-from cemt.formats import jsonl
+from cemt.data.splits import SAMPLE
 from cemt.formats.reading import read
+from cemt.formats.writing import write_records
 
-SAMPLE = Path(__file__).resolve().parents[1] / "cemt" / "formats" / "sample"
 MODEL = "google-t5/t5-small"
 OPTIONS = ["--prompt", "translate English to German: {source}", "--nbest", "16", "--batch-size", "96"]
 DECIMALS = 3
@@ -30,8 +29,7 @@ def rounded(segment: Segment) -> Segment:
 
 
 def write(segments: Iterable[Segment], path: Path) -> None:
-    with output(path) as stream:
-        jsonl.write(map(rounded, segments), stream, compress=True)
+    write_records(map(rounded, segments), path)
 
 
 def decode(old: Path, new: Path) -> None:

@@ -8,8 +8,7 @@ from collections.abc import Iterable, Iterator
 import cemt
 from cemt.cli.reading import add_input_arguments, read_input
 from cemt.corpus.tokens import TOKENIZERS
-from cemt.files import output
-from cemt.formats.writing import write_records
+from cemt.formats.writing import write_records, write_text
 from cemt.labels.alignment import Alignment
 
 logger = logging.getLogger(__name__)
@@ -33,8 +32,7 @@ def run(args: argparse.Namespace) -> None:
     if args.json:
         write_records(alignments, args.output)
     else:
-        with output(args.output) as file:
-            file.writelines(f"segment {alignment.id}\n{alignment}\n\n".encode() for alignment in alignments)
+        write_text((f"segment {alignment.id}\n{alignment}\n\n" for alignment in alignments), args.output)
 
 
 def _tallied(alignments: Iterable[Alignment]) -> Iterator[Alignment]:

@@ -7,8 +7,7 @@ from cemt.cli.model import add_model_arguments, load_model
 from cemt.cli.reading import add_input_arguments, read_input
 from cemt.cli.streaming import is_streamed, stream
 from cemt.errors import InputError
-from cemt.files import output
-from cemt.formats.writing import check_records_path, packed, write_records
+from cemt.formats.writing import check_records_path, write_records, write_text
 
 _LAYOUTS = ("wmt-sentences", "wmt-words", "wmt-spans", "seg-score", "seg-rating")
 
@@ -44,6 +43,4 @@ def _write_submission(args: argparse.Namespace) -> None:
 
     if args.top or args.rerank or args.explain:
         raise InputError("--to goes without --top, --rerank and --explain")
-    lines = "".join(submission(load_model(args), list(read_input(args)), args.to))
-    with output(args.output) as file:
-        file.write(packed(lines.encode(), args.output))
+    write_text(submission(load_model(args), list(read_input(args)), args.to), args.output)

@@ -14,11 +14,11 @@ from cemt.cli.reading import files_from, input_paths, options_from
 from cemt.corpus.records import Segment
 from cemt.errors import InputError
 from cemt.files import StrPath
-from cemt.formats import replacing
 from cemt.formats.destinations import FORMATS, MARKED, WRITTEN_BACK, destinations, is_file_name, output_format
 from cemt.formats.inputs import Input, identity, is_folder, is_several, report_skipped
 from cemt.formats.reading import format_of, read_files
-from cemt.formats.writing import packed, table_bytes, write_records
+from cemt.formats.replacing import refuse_replacing
+from cemt.formats.writing import table_bytes, write_bytes, write_records
 
 
 class Output(NamedTuple):
@@ -38,7 +38,7 @@ def add_output_arguments(parser: argparse.ArgumentParser, gives_verdicts: bool =
         "-o", "--output", metavar="PATH", help="a file, or a folder for each input under its own name (default: stdout)"
     )
     add("--to", choices=FORMATS, help="default: by the output's extension")
-    add("--overwrite", action="store_true", help="also replace tables and documents that someone has changed")
+    add("--overwrite", action="store_true", help="also replace outputs that someone has changed")
     if gives_verdicts:
         add("--set-state", action="store_true", help="XLIFF, PO: confirm what is accepted, and mark the rest to review")
 
@@ -72,8 +72,7 @@ def plan_outputs(args: argparse.Namespace) -> list[Output]:
     for each in outputs:
         if identity(each.path or "-") in read and not each.is_in_place():
             raise InputError(f"{each.path} is also an input, and writing would destroy it; name another output")
-    if not _is_one_stream(args, outputs):
-        _refuse_replacing(args, outputs)
+    _refuse_replacing(args, outputs)
     return outputs
 
 
@@ -101,7 +100,7 @@ def write_results(
     report_skipped(args.inputs, [file for each in outputs for file in each.files])
     if _is_one_stream(args, outputs):
         answers = answer(read_segments(args, outputs[0].files))
-        write_records((result.to_dict() for result in answers if wanted(result)), outputs[0].path)
+        write_records((result.to_dict() for result in answers if wanted(result)), args.output, args.overwrite)
         return
     originals = [Original(each.files[0].path, each.format) if _is_copy(args, each) else None for each in outputs]
     parts = [list(read_segments(args, each.files)) for each in outputs]
@@ -120,7 +119,7 @@ def write_results(
     _refuse_replacing(args, outputs)
     for each, original, content in zip(outputs, originals, contents, strict=True):
         if original is None:
-            replacing.replace(each.path, packed(content, each.path), args.overwrite)
+            write_bytes(content, each.path, args.overwrite)
         else:
             original.write(content, each.path, args.overwrite)
 
@@ -135,7 +134,7 @@ def _is_for_folder(args: argparse.Namespace) -> bool:
 
 
 def _is_one_stream(args: argparse.Namespace, outputs: list[Output]) -> bool:
-    """JSON Lines under the name that the user gave. They take constant memory, and no reviewer works in them."""
+    """JSON Lines under the name that the user gave. They take constant memory."""
     return outputs[0].format == "jsonl" and outputs[0].path == args.output
 
 
@@ -148,4 +147,5 @@ def _is_copy(args: argparse.Namespace, output: Output) -> bool:
 
 def _refuse_replacing(args: argparse.Namespace, outputs: list[Output]) -> None:
     if not args.overwrite:
-        replacing.refuse_replacing(*(each.path for each in outputs if not each.is_in_place()))
+        replaced = (each.path for each in outputs if not each.is_in_place())
+        refuse_replacing(*replaced, marks_only=_is_one_stream(args, outputs))

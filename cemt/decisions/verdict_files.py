@@ -17,8 +17,7 @@ from cemt.formats.documents import po_verdicts, workbook_verdicts, xliff_verdict
 from cemt.formats.documents.notes import Note, require_same_text
 from cemt.formats.lines import ENCODING, name_of, open_bytes
 from cemt.formats.reading import format_of, read
-from cemt.formats.replacing import replace
-from cemt.formats.writing import packed, table_bytes, write_records
+from cemt.formats.writing import table_bytes, write_bytes, write_records
 
 if TYPE_CHECKING:
     from cemt.decisions.verdicts import Verdict
@@ -45,14 +44,14 @@ def write_verdicts(
         segments: those that the verdicts are about, where the verdicts do not come straight from `cemt.triage`.
         set_state: in XLIFF and PO, also set each segment's state.
         leave_out, encoding: as the document was read.
-        overwrite: replace a table or document even if cemt did not write it, or someone has changed it since.
+        overwrite: replace the file even if cemt did not write it, or someone has changed it since.
     """
     own = None if document is None else format_of(document, default=format or "")
     format = output_format(path, format, own, set_state)
     if document is not None and path is not None and format not in WRITTEN_BACK and same_file(document, path):
         raise InputError(f"{path} is also the input, and writing would destroy it; name another output")
     if format == "jsonl":
-        write_records(verdicts, path)
+        write_records(verdicts, path, overwrite)
         return
     original = Original(document, format) if document is not None and format == own and format in MARKED else None
     notes = [note_of(verdict, _segment_of(verdict)) for verdict in verdicts]
@@ -62,7 +61,7 @@ def write_verdicts(
         require_same_text(segments, notes, name_of(document or "the input"))
         notes = [note._replace(segment=segment) for note, segment in zip(notes, segments, strict=True)]
     if original is None:
-        replace(path, packed(table_bytes(table_of(notes), format), path), overwrite)
+        write_bytes(table_bytes(table_of(notes), format), path, overwrite)
     else:
         original.write(original.marked(notes, set_state, leave_out, encoding), path, overwrite)
 
@@ -95,9 +94,8 @@ class Original:
         return workbook_verdicts.with_columns(self._content, self._name, ADDED, rows)
 
     def write(self, marked: bytes, path: StrPath | None, overwrite: bool) -> None:
-        content = packed(marked, path)
         self.require_unchanged()
-        replace(path, content, overwrite, keeps_content=path is not None and same_file(self._path, path))
+        write_bytes(marked, path, overwrite, keeps_content=path is not None and same_file(self._path, path))
 
 
 def note_of(result: "Verdict | Checked", segment: Segment) -> Note:

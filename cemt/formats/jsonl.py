@@ -1,9 +1,7 @@
 """cemt's own records, one segment a line."""
 
-import gzip
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
 from itertools import islice
 from typing import IO, Any
 
@@ -59,11 +57,9 @@ def read(path: StrPath, options: Options) -> Iterator[Segment]:
         yield segment
 
 
-def write(records: Iterable[msgspec.Struct], stream: IO[bytes], compress: bool = False) -> None:
+def write(records: Iterable[object], stream: IO[bytes]) -> None:
     encode = msgspec.json.Encoder().encode
-    with gzip.GzipFile("", "wb", 6, stream, mtime=0) if compress else nullcontext(stream) as file:
-        for record in records:
-            file.write(encode(record) + b"\n")
+    stream.writelines(encode(record) + b"\n" for record in records)
 
 
 def decode_json(text: str, origin: str) -> Any:

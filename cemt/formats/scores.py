@@ -16,6 +16,7 @@ from cemt.formats.parallel import in_step, parse_score
 
 _Field = Literal["features", "quality"]
 _MISSING = ("", "none", "null", "na", "n/a", "#n/a")
+_EXTENSION = re.compile(r"\.[a-zA-Z]\w*$")  # which the end of "Llama-3.1" is not
 _SYSTEM_AND_SCORE = re.compile(r"\s*(\S[^\t]*\t|\S*[^\W\d_]\S* +)([-+.\d][-+.\deE]*|None)\s*")
 
 
@@ -52,7 +53,7 @@ def _by_system(
 ) -> Iterator[tuple[Hypothesis, int, str]]:
     """Each translation whose system has a block, with its line there. `A.txt` is the system `A`."""
     systems = {h.system for segment in segments for h in segment.hypotheses if h.system}
-    found = {s: block for s in systems if (block := blocks.get(s) or blocks.get(PurePath(s).stem))}
+    found = {s: block for s in systems if (block := blocks.get(s) or blocks.get(_EXTENSION.sub("", PurePath(s).name)))}
     if not found:
         has = f"has the systems {', '.join(sorted(systems))}" if systems else "names no system"
         raise InputError(f"{file} has scores of {', '.join(islice(blocks, 20))}, but {name} {has}")

@@ -154,6 +154,34 @@ def test_a_file_that_cemt_never_wrote_is_not_replaced(estimator, document, write
     assert theirs.read_text() == "mine"
 
 
+MARKED = '{"source": "2 kara", "hypotheses": [{"text": "2 béch", "quality": {"kept": 0}}]}\n'
+
+
+@pytest.mark.parametrize("name", ["marks.jsonl", "marks.jsonl.gz", "marks"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_marks_in_records_are_not_replaced(cli, triage, text_run, document, write, tmp_path, name, encoding):
+    path, marks = document("a.csv"), tmp_path / name
+    content = gzip.compress(MARKED.encode(encoding)) if name.endswith(".gz") else MARKED.encode(encoding)
+    marks.write_bytes(content)
+    aligned = "align", path, "--references", write("reference", "2 dall\n")
+    scored = "score", text_run, path
+    for command in (["convert", path], ["check", path], scored, [*scored, "--to", "seg-score"], aligned):
+        assert "writing would destroy it" in cli(*command, "-o", marks).error
+    assert "writing would destroy it" in triage(path, "-o", marks).error
+    assert marks.read_bytes() == content
+    assert triage(path, "-o", marks, "--overwrite").status == 0
+    assert marks.read_bytes() != content
+
+
+def test_records_are_replaced_unless_someone_has_marked_them(cli, write):
+    marks, output = write("marks.jsonl", MARKED), write("out.jsonl", '{"id": "0", "hypotheses": []}\n')
+    for _ in range(2):  # at first the output has no marks, and then only those that cemt wrote
+        assert cli("convert", marks, "-o", output).status == 0
+    corrected = edit(output, '"kept":0', '"kept":1')
+    assert "was changed after cemt wrote it" in cli("convert", marks, "-o", output).error
+    assert output.read_bytes() == corrected
+
+
 def test_the_output_is_written_without_a_cache(document, write, monkeypatch, caplog):
     monkeypatch.setenv("CEMT_CACHE", str(write("no-folder", "")))
     assert len(list(cemt.read(document("a.xlsx")))) == 1

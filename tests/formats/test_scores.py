@@ -27,6 +27,12 @@ def test_both_layouts_give_the_same(systems, write, content):
     assert features(found) == [[{"m": 0.2}, {"m": -0.5}], [{"m": 3}, None]]
 
 
+def test_a_system_does_not_take_the_scores_of_an_earlier_version(write):
+    record = {"hypotheses": [{"text": "", "system": system} for system in ("Llama-3", "Llama-3.1")]}
+    found = cemt.read(write("r.jsonl", json.dumps(record)), scores={"m": write("m", "Llama-3\t1\n")})
+    assert features(found) == [[{"m": 1}, None]]
+
+
 def test_human_scores_may_be_in_blocks(systems, write):
     first, second = cemt.read(**systems, quality={"mqm": write("mqm", BLOCKS)})
     assert (first.hypotheses[1].quality, second.hypotheses[1].quality) == ({"mqm": -0.5}, None)
