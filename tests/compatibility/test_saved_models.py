@@ -29,7 +29,9 @@ def leaves(value, path=()):
 
 
 def scores(estimator, folder):
-    return leaves([result.to_dict() for result in estimator.score(cemt.read(folder.parent / "input.jsonl"))])
+    own = folder.with_suffix(".input.jsonl")
+    segments = cemt.read(own if own.exists() else folder.parent / "input.jsonl")
+    return leaves([result.to_dict() for result in estimator.score(segments)])
 
 
 def test_every_format_version_has_a_saved_model():
@@ -40,9 +42,10 @@ def test_every_format_version_has_a_saved_model():
 def test_a_saved_model_gives_its_scores_also_when_saved_again(folder, tmp_path):
     expected = leaves([json.loads(line) for line in folder.with_suffix(".jsonl").read_bytes().splitlines()])
     estimator = cemt.load(folder)
+    tolerance = 2e-3 if estimator.runtime == "int8" else 1e-5  # another processor may round a value the other way
     estimator.save(tmp_path / "again")
-    assert scores(estimator, folder) == pytest.approx(expected, abs=1e-5)
-    assert scores(cemt.load(tmp_path / "again"), folder) == pytest.approx(expected, abs=1e-5)
+    assert scores(estimator, folder) == pytest.approx(expected, abs=tolerance)
+    assert scores(cemt.load(tmp_path / "again"), folder) == pytest.approx(expected, abs=tolerance)
 
 
 @pytest.mark.parametrize("folder", [HERE / "format1" / "mlp", HERE / "format2" / "detector"], ids=["1", "2"])
