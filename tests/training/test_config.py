@@ -56,7 +56,9 @@ def test_a_level_may_have_its_own_model(overrides, sentence, word):
     assert kinds(resolve(overrides.split())) == {"sentence": sentence, "word": word}
 
 
-@pytest.mark.parametrize("preset", [option for option in OPTIONS if option.startswith("preset=") and "judges" not in option])
+@pytest.mark.parametrize(
+    "preset", [option for option in OPTIONS if option.startswith("preset=") and "judges" not in option]
+)
 def test_a_preset_leaves_data_and_labels_alone(preset):
     plain, chosen = resolve([]), resolve([preset])
     assert (chosen.data, chosen.sentence, chosen.word) == (plain.data, plain.sentence, plain.word)
