@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cemt.comparison.results import Comparison
-from cemt.comparison.rows import Candidates, Rows
+from cemt.comparison.rows import Candidates, Rows, sentence_scores
 from cemt.comparison.statistics import METRICS, Samples, Statistics
 from cemt.corpus.records import Segment, checked
 from cemt.errors import InputError
@@ -112,9 +112,7 @@ def _confidences(model: "Estimator", segments: Sequence[Segment], wanted: np.nda
     needed = np.logical_or.reduceat(wanted, np.cumsum([0, *sizes[:-1]]))
     results = model.score(segment for segment, need in zip(segments, needed, strict=True) if need)
     column = np.zeros(len(wanted))
-    column[np.repeat(needed, sizes)] = [
-        h.score if h.confidence is None else h.confidence for result in results for h in result.hypotheses
-    ]
+    column[np.repeat(needed, sizes)] = sentence_scores(results)
     return column
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from cemt.corpus.languages import pair_name
 from cemt.corpus.records import Hypothesis, Segment, fault, source_key
 from cemt.errors import InputError
 from cemt.metrics.direction import is_penalty
+from cemt.metrics.outcomes import on_scale
 from cemt.spelling import did_you_mean
 
 logger = logging.getLogger(__name__)
@@ -116,6 +118,11 @@ class Candidates:
             raise InputError(f"no translation has every score ({lacking}); choose fewer scorers with --only")
         if lacking:
             logger.warning(f"{(~used).sum():,} of {len(used):,} translations are left out for every scorer: {lacking}")
+
+
+def sentence_scores(results: Iterable[Any]) -> np.ndarray:
+    """From a model's results: each translation's confidence, or its score where the model gives no confidence."""
+    return on_scale(_column(h.score if h.confidence is None else h.confidence for r in results for h in r.hypotheses))
 
 
 def _column(values: Iterable[float | None]) -> np.ndarray:

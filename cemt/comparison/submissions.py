@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
+from cemt.comparison.rows import sentence_scores
 from cemt.corpus.findings import Span
 from cemt.corpus.languages import UNKNOWN, language_of
 from cemt.corpus.records import Segment, fault
@@ -22,10 +23,7 @@ _ON_ONE_LINE = str.maketrans("\t\n\r", "   ")  # which keeps the offsets
 class _Prediction(NamedTuple):
     hypothesis: ScoredHypothesis
     errors: list[Span]  # in the translation
-
-    @property
-    def score(self) -> float | None:
-        return self.hypothesis.score if self.hypothesis.confidence is None else self.hypothesis.confidence
+    score: float
 
 
 def submission(estimator: Estimator, segments: Sequence[Segment], layout: str) -> Iterator[str]:
@@ -37,9 +35,11 @@ def submission(estimator: Estimator, segments: Sequence[Segment], layout: str) -
     for segment in segments:
         (_check_for_wmt if is_wmt else _check_systems)(segment)
     words = estimator.manifest.levels.get("word")
+    results = list(estimator.score(segments))
+    scores = iter(sentence_scores(results).tolist())
     predictions = [
-        [_Prediction(h, doubtful_spans(h.text, h.words, words)) for h in result.hypotheses]
-        for result in estimator.score(segments)
+        [_Prediction(h, doubtful_spans(h.text, h.words, words), next(scores)) for h in result.hypotheses]
+        for result in results
     ]
     if is_wmt:
         yield from _header(estimator, level)

@@ -77,6 +77,12 @@ class Outcomes:
         return {name: getattr(self, name) for name in _COLUMNS if getattr(self, name) is not None}
 
 
+def on_scale(score: np.ndarray) -> np.ndarray:
+    """A hopeless score counts as the lowest of the others, as its own size would decide a correlation or a mean."""
+    others = score[score > HOPELESS]
+    return np.maximum(score, others.min()) if len(others) else score
+
+
 def save_outcomes(path: StrPath, outcomes: Mapping[str, Outcomes]) -> None:
     """Write named outcomes, such as "sentence.test", to one .npz file."""
     arrays: dict[str, Any] = {

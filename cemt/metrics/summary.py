@@ -10,7 +10,7 @@ from cemt.errors import InputError
 from cemt.metrics import weighted
 from cemt.metrics.bootstrap import Bootstrap, interval, number_sources
 from cemt.metrics.counts import Counts
-from cemt.metrics.outcomes import HOPELESS, Outcomes
+from cemt.metrics.outcomes import Outcomes, on_scale
 from cemt.metrics.probability import brier, calibration_error, nce, nce_of_means, nll
 from cemt.metrics.ranking import Ranking
 from cemt.metrics.regression import mae, pearson, pearson_of_means, rmse, spearman
@@ -98,14 +98,8 @@ def _prediction(rows: Outcomes) -> np.ndarray:
     """What should rise with the metric's value."""
     if rows.estimate is not None:
         return rows.estimate
-    confidence = _on_scale(rows.score) if rows.probability is None or rows.raw else rows.probability
+    confidence = on_scale(rows.score) if rows.probability is None or rows.raw else rows.probability
     return confidence if rows.higher_is_better else -confidence
-
-
-def _on_scale(score: np.ndarray) -> np.ndarray:
-    """A hopeless score counts as the lowest of the others, as its own size would decide a correlation."""
-    others = score[score > HOPELESS]
-    return np.maximum(score, others.min()) if len(others) else score
 
 
 def resample(metric: str, rows: Outcomes, thresholds: Mapping[str, float] | None, bootstrap: Bootstrap) -> np.ndarray:

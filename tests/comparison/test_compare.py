@@ -13,6 +13,7 @@ import cemt
 from cemt import compare
 from cemt.errors import InputError
 from cemt.metrics import weighted
+from cemt.metrics.outcomes import HOPELESS
 
 
 def rated(sources=30, systems=4, seed=0, noise=(0.5, 2)):
@@ -162,6 +163,19 @@ def test_a_model_is_measured_by_its_confidence(cli, toy, toy_run):
         stats.pearsonr(gold, [fmean(h.logprobs) for h in hypotheses])[0]
     )
     assert (found["lm"]["iroc"], found["lm"]["system_pearson"]) == (None, None)
+
+
+def test_a_hopeless_score_does_not_decide_a_correlation(toy, toy_run):
+    weak, segments = cemt.load(toy_run), list(cemt.read(toy.folder / "test.jsonl"))
+    level, empty = weak.manifest.levels["sentence"], segments[0].hypotheses[0]
+    level.calibration, level.probabilistic = None, False
+    empty.text, empty.pieces, empty.tags, empty.logprobs = "", [], None, [-1.0]
+    scores = np.array([h.score for result in weak.score(segments) for h in result.hypotheses])
+    assert scores[0] == HOPELESS
+    scores[0] = scores[scores > HOPELESS].min()
+    gold = [-h.quality["hter"] for segment in segments for h in segment.hypotheses]
+    found = compare(segments, "hter", models={"weak": weak}, only=["length"], resamples=0).scorers["weak"]
+    assert found["pearson"] == pytest.approx(stats.pearsonr(gold, np.maximum(scores, scores[0]))[0])
 
 
 def test_systems_are_ranked_without_a_human_score():
