@@ -9,7 +9,6 @@ from cemt.corpus.records import Segment
 from cemt.errors import InputError
 from cemt.formats.inputs import is_folder, is_several
 from cemt.formats.languages import with_languages
-from cemt.formats.lines import extension
 from cemt.formats.reading import format_of
 from cemt.formats.writing import check_records_path, write_records
 
@@ -78,5 +77,4 @@ def _sources(args: argparse.Namespace) -> Iterator[Segment]:
 
 
 def _is_text(path: str, format: str | None) -> bool:
-    default = "jsonl" if extension(path) == "jsonl" or is_folder(path) else "text"
-    return format_of(path, format, default=default) == "text"
+    return format_of(path, format, default="jsonl" if is_folder(path) else "text") == "text"

@@ -49,9 +49,8 @@ class Statistics:
             return Samples(metrics, means, None)
         accuracies, threshold = self._pairs.calibrate_ties(self._rows.gold, scores)
         firsts = [rows[0] for rows in self._rows.lists]
-        metrics["pairwise_accuracy"] = self._bootstrap.group_means(accuracies, np.zeros(len(firsts), int), 1, firsts)[
-            :, 0
-        ]
+        one_group = np.zeros(len(firsts), int)
+        metrics["pairwise_accuracy"] = self._bootstrap.group_means(accuracies, one_group, 1, firsts)[:, 0]
         return Samples(metrics, means, threshold)
 
     def _segment_level(

@@ -7,7 +7,6 @@ from cemt.corpus.records import Hypothesis, Segment
 from cemt.data.config import DataConfig
 from cemt.data.own_files import existing
 from cemt.errors import InputError
-from cemt.formats.lines import extension
 from cemt.formats.options import Options
 from cemt.formats.reading import format_of, read_with
 
@@ -34,7 +33,7 @@ def read(config: DataConfig) -> Iterator[Segment]:
 
 def _inputs(config: DataConfig) -> list[tuple[Path, str, Options]]:
     paths = [existing(path, "data.extra") for path in config.extra]
-    formats = [format_of(path, default="jsonl" if extension(path) == "jsonl" else "text") for path in paths]
+    formats = [format_of(path, default="text") for path in paths]
     if len(config.extra_sources) not in (0, formats.count("text")):
         raise InputError(
             f"data.extra has {formats.count('text')} plain text files, but data.extra_sources has "

@@ -1,10 +1,14 @@
 """What the sets with raters' error spans share: MQM's weights, and one list of translations for each source."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from cemt.corpus.findings import Span
 from cemt.corpus.records import Hypothesis, Segment, validate
+from cemt.data.shares import place
+from cemt.formats.lines import read_lines
+from cemt.formats.parallel import in_step
 
 
 class Rated(NamedTuple):
@@ -44,3 +48,29 @@ def by_source(ratings: Iterable[Rated], languages: tuple[str, str], origin: str)
         )
         segment.origin = f"{origin}, document {document}"
         yield validate(segment)
+
+
+def by_line(
+    paths: Sequence[Path], rated: Callable[[str, int, str], Hypothesis | None], languages: tuple[str, str]
+) -> Iterator[tuple[str, Segment]]:
+    """WMT's rated sources, half as dev and half as test. A segment's id is its line, counted from 0.
+
+    `paths` are the sources, the documents, the references and each system's output. `rated(system, line, text)` is
+    None for a translation that nobody rated.
+    """
+    for line, (source, document, reference, *texts) in enumerate(in_step([(str(p), read_lines(p)) for p in paths])):
+        found = (rated(path.stem, line, text) for path, text in zip(paths[3:], texts, strict=True))
+        if hypotheses := list(filter(None, found)):
+            domain, _, name = document.partition("\t")
+            segment = Segment(
+                id=str(line),
+                source=source,
+                references=[reference],
+                hypotheses=hypotheses,
+                ranked=False,
+                languages=languages,
+                file=name,
+                meta={"domain": domain},
+            )
+            segment.origin = f"{paths[0]}, line {line + 1}"
+            yield "dev" if place(segment, seed=23) < 0.5 else "test", validate(segment)

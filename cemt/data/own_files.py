@@ -19,7 +19,7 @@ def files(config: DataConfig) -> list[Path]:
 def splits(config: DataConfig) -> Iterator[tuple[str, Segment]]:
     for split, (path, options) in _inputs(config).items():
         empty = True
-        for segment in read_with(path, config.format, options, labelled=True):
+        for segment in read_with(path, config.format, options):
             empty = False
             yield split, segment
         if empty:
@@ -42,8 +42,6 @@ def _files(path: Path, options: Options, format: str | None) -> Iterator[StrPath
 
 
 def _inputs(config: DataConfig) -> dict[str, tuple[Path, Options]]:
-    if config.train is None:
-        raise InputError("data=files needs data.train, a file or a folder")
     given = {"train": config.train, "dev": config.dev, "test": config.test}
     places = {split: Path(path).expanduser() for split, path in given.items() if path is not None}
     inputs = {split: _input(config, split, place, alone=len(places) == 1) for split, place in places.items()}
@@ -90,4 +88,5 @@ def _input(config: DataConfig, split: str, place: Path, alone: bool) -> tuple[Pa
         list_size=config.list_size,
         columns=config.columns,
         languages=config.languages,
+        labelled=True,
     )

@@ -42,8 +42,6 @@ class Pool:
         if config.pair is not None:
             pairs = getattr(self.data_set, "PAIRS", [None]) if config.pair == "all" else _listed(config, "pair")
             return [_Member(pair, replace(config, pair=pair)) for pair in pairs]
-        if config.train is None:
-            raise InputError("data=files needs data.train, a file or a folder")
         trained, members = _names(_listed(config, "train")), []
         for split in ("train", "dev", "test"):
             paths = _listed(config, split)

@@ -10,11 +10,6 @@ def place(segment: Segment, seed: int = 0) -> float:
     return (xxhash.xxh3_64_intdigest(source_key(segment).to_bytes(8, "little"), seed) >> 11) / 2**53
 
 
-def half(segment: Segment) -> str:
-    """The split of a source in a data set that is halved into dev and test."""
-    return "dev" if place(segment, seed=23) < 0.5 else "test"
-
-
 def place_of_name(name: str) -> float:
     """A number in [0, 1) that a document's name alone decides."""
     return (xxhash.xxh3_64_intdigest(name.encode()) >> 11) / 2**53

@@ -126,6 +126,8 @@ def _resolve(config: DataConfig, records: Given | None) -> tuple[Any, DataConfig
         raise InputError(f"data.holdout must be at least 0 and below {1 - _dev_share(config):g}, not {config.holdout}")
     if config.max_hypotheses is not None and config.max_hypotheses < 1:
         raise InputError(f"data.max_hypotheses must be at least 1, not {config.max_hypotheses}")
+    if config.name == "files" and config.train is None:
+        raise InputError("data=files needs data.train, a file or a folder")
     if config.name == "sample":
         train, dev, test = (str(SAMPLE / f"{split}.jsonl.gz") for split in ("train", "dev", "test"))
         config = replace(config, train=train, dev=dev, test=test)

@@ -6,14 +6,14 @@ from pathlib import Path
 import msgspec
 
 from cemt.corpus.findings import Severity, Span
-from cemt.corpus.records import Hypothesis, Segment, validate
+from cemt.corpus.records import Hypothesis, Segment
 from cemt.data.config import DataConfig
+from cemt.data.mqm import by_line
 from cemt.data.repository import languages, locate, locate_all
-from cemt.data.shares import half
 from cemt.errors import InputError
 from cemt.formats.lines import read_lines
-from cemt.formats.mt_metrics_eval import parse_blocks
-from cemt.formats.parallel import in_step, parse_score
+from cemt.formats.parallel import parse_score
+from cemt.formats.scores import parse_blocks
 
 PAIRS = ("en-de", "zh-en")
 _URL = "https://raw.githubusercontent.com/wmt-conference/ErrorSpanAnnotation/e7f88b5/data/mt-metrics-eval-v2/wmt23"
@@ -40,16 +40,16 @@ def files(config: DataConfig) -> list[Path]:
 
 
 def splits(config: DataConfig) -> Iterator[tuple[str, Segment]]:
-    """The rated sources, half as dev and half as test. A segment's id is its line, counted from 0."""
-    (source_file, document_file, reference_file), (mqm_file,), rating_files, score_files, outputs = _files(config)
-    lines = list(in_step([(str(p), read_lines(p)) for p in (source_file, document_file, reference_file, *outputs)]))
-    systems = [path.stem for path in outputs]
+    texts, (mqm_file,), rating_files, score_files, outputs = _files(config)
+    sources, systems = len(list(read_lines(texts[0]))), [path.stem for path in outputs]
     blocks = {path: parse_blocks(read_lines(path), str(path)) for path in (mqm_file, *rating_files, *score_files)}
     for path, block in blocks.items():
-        if short := [system for system in systems if len(block.get(system, ())) != len(lines)]:
-            raise InputError(f"{path}: {len(block.get(short[0], ()))} lines for {short[0]}, but {len(lines)} sources")
+        if short := [system for system in systems if len(block.get(system, ())) != sources]:
+            raise InputError(f"{path}: {len(block.get(short[0], ()))} lines for {short[0]}, but {sources} sources")
 
-    def hypothesis(system: str, line: int, text: str) -> Hypothesis:
+    def rated(system: str, line: int, text: str) -> Hypothesis | None:
+        if blocks[mqm_file][system][line] is None:
+            return None
         values = {path: value for path, block in blocks.items() if (value := block[system][line]) is not None}
         mqm = parse_score(values[mqm_file], str(mqm_file))
         rater = next((path for path in rating_files if path in values), None)  # a few lines have several
@@ -66,22 +66,7 @@ def splits(config: DataConfig) -> Iterator[tuple[str, Segment]]:
             meta={"rater": rater.name.split(".")[2]} if rater else None,
         )
 
-    for line, (source, document, reference, *texts) in enumerate(lines):
-        rated = [(s, text) for s, text in zip(systems, texts, strict=True) if blocks[mqm_file][s][line] is not None]
-        if rated:
-            domain, _, name = document.partition("\t")
-            segment = Segment(
-                id=str(line),
-                source=source,
-                references=[reference],
-                hypotheses=[hypothesis(system, line, text) for system, text in rated],
-                ranked=False,
-                languages=languages(config, PAIRS),
-                file=name,
-                meta={"domain": domain},
-            )
-            segment.origin = f"{source_file}, line {line + 1}"
-            yield half(segment), validate(segment)
+    return by_line([*texts, *outputs], rated, languages(config, PAIRS))
 
 
 def _files(config: DataConfig) -> list[list[Path]]:

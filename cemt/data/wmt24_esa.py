@@ -9,14 +9,12 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from cemt.corpus.findings import Severity, Span
-from cemt.corpus.records import Hypothesis, Segment, validate
+from cemt.corpus.records import Hypothesis, Segment
 from cemt.data.config import DataConfig
-from cemt.data.mqm import kept
+from cemt.data.mqm import by_line, kept
 from cemt.data.repository import languages, locate, locate_all
-from cemt.data.shares import half
 from cemt.errors import InputError
 from cemt.formats.lines import read_lines
-from cemt.formats.parallel import in_step
 
 PAIRS = ("en-cs", "en-zh")
 _URL = "https://raw.githubusercontent.com/wmt-conference/wmt24-news-systems/bfa937e"
@@ -45,31 +43,17 @@ def files(config: DataConfig) -> list[Path]:
 
 
 def splits(config: DataConfig) -> Iterator[tuple[str, Segment]]:
-    """The rated sources, half as dev and half as test. A segment's id is its line, counted from 0."""
     table, *parallel = files(config)
     ratings = _ratings(table, _TARGETS[config.pair])
-    systems = [path.stem for path in parallel[3:]]
-    lines = in_step([(str(path), read_lines(path)) for path in parallel])
-    for line, (source, document, reference, *texts) in enumerate(lines):
-        hypotheses = [
-            _hypothesis(text, system, ratings[system, line])
-            for system, text in zip(systems, texts, strict=True)
-            if (system, line) in ratings
-        ]
-        if hypotheses:
-            domain, _, name = document.partition("\t")
-            segment = Segment(
-                id=str(line),
-                source=source,
-                references=[reference],
-                hypotheses=hypotheses,
-                ranked=False,
-                languages=languages(config, PAIRS),
-                file=name,
-                meta={"domain": domain},
-            )
-            segment.origin = f"{parallel[0]}, line {line + 1}"
-            yield half(segment), validate(segment)
+
+    def rated(system: str, line: int, text: str) -> Hypothesis | None:
+        if (rating := ratings.get((system, line))) is None:
+            return None
+        errors = [_span(mark, len(text)) for mark in rating.marks]
+        quality = {"esa": rating.score, "kept": kept(errors)}
+        return Hypothesis(text, errors=errors, quality=quality, system=system, meta={"rater": rating.rater})
+
+    return by_line(parallel, rated, languages(config, PAIRS))
 
 
 def ratings_digest(path: Path) -> str:
@@ -84,23 +68,14 @@ def _ratings(path: Path, language: str) -> dict[tuple[str, int], _Rating]:
     rows = csv.reader(read_lines(path))
     try:
         for rater, system, line, kind, source, target, score, document, _, marks, _, end in rows:
-            if (
-                (kind, source, target) == ("TGT", "eng", language)
-                and "#" not in document
-                and "tutorial" not in document
-            ):
+            is_real = kind == "TGT" and "#" not in document and "tutorial" not in document
+            if is_real and (source, target) == ("eng", language):
                 rating = _Rating(float(end), rater, float(score), msgspec.json.decode(marks, type=list[_Mark]))
                 if rating.time >= found.get((system, int(line)), rating).time:
                     found[system, int(line)] = rating
     except (ValueError, csv.Error, msgspec.DecodeError) as error:
         raise InputError(f"{path}, line {rows.line_num}: not a row of ratings ({error})") from None
     return found
-
-
-def _hypothesis(text: str, system: str, rating: _Rating) -> Hypothesis:
-    errors = [_span(mark, len(text)) for mark in rating.marks]
-    quality = {"esa": rating.score, "kept": kept(errors)}
-    return Hypothesis(text, errors=errors, quality=quality, system=system, meta={"rater": rating.rater})
 
 
 def _span(mark: _Mark, length: int) -> Span:

@@ -1,17 +1,14 @@
 """Which files a folder, or several paths, stand for, and what each is called."""
 
-import logging
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from cemt.corpus.records import Segment
 from cemt.errors import InputError
 from cemt.files import StrPath
-
-logger = logging.getLogger(__name__)
+from cemt.formats.documents.entries import report_left_out
 
 Paths = StrPath | Sequence[StrPath]
 
@@ -68,13 +65,7 @@ def report_skipped(paths: Paths, files: Sequence[Input]) -> None:
         taken = {Path(file.path).resolve() for file in files}
         if names := [file.name for file in _visible(Path(folder).expanduser()) if file.resolve() not in taken]:
             more = f" and {len(names) - 3:,} more" if names[3:] else ""
-            logger.warning(f"{folder}: not read: {', '.join(names[:3])}{more}", extra={"left_out": True})
-
-
-def after_reporting(paths: Paths, files: Sequence[Input], segments: Iterator[Segment]) -> Iterator[Segment]:
-    """`report_skipped` once reading starts, which is when the review page collects what is left out."""
-    report_skipped(paths, files)
-    yield from segments
+            report_left_out(f"{folder}: not read: {', '.join(names[:3])}{more}")
 
 
 def _within(folder: Path, wanted: Callable[[Path], bool]) -> list[Path]:
@@ -89,7 +80,7 @@ def _within(folder: Path, wanted: Callable[[Path], bool]) -> list[Path]:
 
 def _visible(folder: Path) -> Iterator[Path]:
     """All files below the folder, but hidden ones and what Office and zip programs leave there."""
-    for entry in sorted(folder.iterdir(), key=_natural_order):
+    for entry in sorted(folder.iterdir(), key=lambda entry: natural_order(entry.name)):
         if entry.name.startswith((".", "~$", "__MACOSX")):
             continue
         if not entry.is_dir():
@@ -98,6 +89,6 @@ def _visible(folder: Path) -> Iterator[Path]:
             yield from _visible(entry)
 
 
-def _natural_order(path: Path) -> list[str | int]:
-    """Numbers in a name count by their value, so that 2 comes before 10."""
-    return [int(part) if n % 2 else part for n, part in enumerate(re.split("([0-9]+)", path.name))]
+def natural_order(name: str) -> list[Any]:
+    """Text and numbers in turn, so that 2 comes before 10."""
+    return [int(part) if n % 2 else part for n, part in enumerate(re.split("([0-9]{1,18})", name))]

@@ -10,7 +10,6 @@ from cemt.corpus.records import Hypothesis, Segment
 from cemt.errors import InputError
 from cemt.files import StrPath
 from cemt.formats.lines import name_of, read_lines
-from cemt.formats.mt_metrics_eval import parse_blocks
 from cemt.formats.options import Options
 from cemt.formats.parallel import in_step, parse_score
 
@@ -27,6 +26,18 @@ def with_scores(segments: Iterator[Segment], name: str, options: Options) -> Ite
         for key, path in files.items():
             segments = _from_file(segments, name, read_lines(path, options.encoding), name_of(path), field, key)
     return segments
+
+
+def parse_blocks(lines: Iterable[str], name: str) -> dict[str, list[str | None]]:
+    """mt-metrics-eval's layout: each system's values, one for each source. They are text, or None where it says so."""
+    blocks: dict[str, list[str | None]] = {}
+    for number, line in enumerate(lines, 1):
+        cells = line.strip().split("\t" if "\t" in line else None, 1)
+        if len(cells) == 1:
+            raise InputError(f"{name}, line {number}: expected a system's name and a value")
+        if cells:
+            blocks.setdefault(cells[0], []).append(None if cells[1] == "None" else cells[1])
+    return blocks
 
 
 def _from_file(

@@ -2,7 +2,7 @@
 
 import zipfile
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -86,16 +86,10 @@ def on_scale(score: np.ndarray) -> np.ndarray:
 def save_outcomes(path: StrPath, outcomes: Mapping[str, Outcomes]) -> None:
     """Write named outcomes, such as "sentence.test", to one .npz file."""
     arrays: dict[str, Any] = {
-        f"{key}:{name}": column
+        f"{key}:{name}": value
         for key, rows in outcomes.items()
-        for name, column in (
-            rows._columns()
-            | {
-                "higher_is_better": rows.higher_is_better,
-                "raw": rows.raw,
-                "dataset_names": np.array(rows.dataset_names, str),
-            }
-        ).items()
+        for name, value in vars(rows).items()
+        if value is not None
     }
     with output(path) as file:
         np.savez(file, **arrays)
@@ -107,15 +101,11 @@ def load_outcomes(path: StrPath, *keys: str) -> dict[str, Outcomes]:
         with open(path, "rb") as file, np.load(file, allow_pickle=False) as arrays:
             stored = dict.fromkeys(name.rpartition(":")[0] for name in arrays)
             return {key: _read(arrays, key) for key in keys or stored}
-    except (ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
+    except (ValueError, TypeError, EOFError, zipfile.BadZipFile) as error:
         raise InputError(f"{path}: damaged or incomplete outcomes ({error})") from None
 
 
 def _read(arrays: Mapping[str, np.ndarray], key: str) -> Outcomes:
-    required = ("correct", "score", "group")
-    columns: dict[str, Any] = {
-        name: arrays[f"{key}:{name}"] if name in required else arrays.get(f"{key}:{name}") for name in _COLUMNS
-    }
-    names = [str(name) for name in arrays.get(f"{key}:dataset_names", ())]
-    higher_is_better, raw = bool(arrays[f"{key}:higher_is_better"]), bool(arrays.get(f"{key}:raw", False))
-    return Outcomes(**columns, higher_is_better=higher_is_better, dataset_names=names, raw=raw)
+    stored = {field.name: arrays[name] for field in fields(Outcomes) if (name := f"{key}:{field.name}") in arrays}
+    plain: dict[str, Any] = {name: array if name in _COLUMNS else array.tolist() for name, array in stored.items()}
+    return Outcomes(**{"probability": None, "top1": None, **plain})

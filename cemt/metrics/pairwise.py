@@ -1,14 +1,8 @@
 """How often a score orders two translations of one source, or two systems, as people do."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
-
-
-class TieCalibration(NamedTuple):
-    accuracies: np.ndarray  # one for each list
-    threshold: float  # two scores that differ by no more than this count as a tie
 
 
 class Pairs:
@@ -20,11 +14,11 @@ class Pairs:
         self._counts = np.array([each.shape[1] for each in pairs])
         self._list = np.repeat(np.arange(len(lists)), self._counts)
 
-    def calibrate_ties(self, gold: np.ndarray, scores: np.ndarray) -> TieCalibration:
+    def calibrate_ties(self, gold: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, float]:
         """Pairwise accuracy with tie calibration (Deutsch et al. 2023, arXiv:2305.14324).
 
-        A pair is right if the score and the gold both tie it, or both order it in the same way. The threshold is the
-        lowest that gives the best mean accuracy over the lists.
+        A pair is right if the score and the gold both tie it, or both order it in the same way. Returns each list's
+        accuracy, and the gap up to which two scores tie: the lowest that gives the best mean accuracy.
         """
         truth, gap = np.sign(gold[self._first] - gold[self._second]), scores[self._first] - scores[self._second]
         gain_as_tie = ((truth == 0).astype(float) - (truth == np.sign(gap))) / self._counts[self._list]
@@ -32,7 +26,7 @@ class Pairs:
         gains = np.cumsum(np.bincount(place[1:], gain_as_tie, len(thresholds)))
         threshold = thresholds[np.argmax(gains > gains.max() - 1e-9)]
         right = truth == np.sign(gap) * (np.abs(gap) > threshold)
-        return TieCalibration(np.bincount(self._list, right) / self._counts, float(threshold))
+        return np.bincount(self._list, right) / self._counts, float(threshold)
 
 
 def pairwise_accuracy(gold: np.ndarray, scores: np.ndarray) -> float:

@@ -1,7 +1,6 @@
 """Metrics of P(correct)."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -44,20 +43,12 @@ def brier(correct: ArrayLike, probability: ArrayLike) -> float | None:
     return float(np.mean((probability - correct) ** 2)) if len(correct) else None
 
 
-class Reliability(NamedTuple):
-    """One entry for each bin that holds an example."""
-
-    confidence: np.ndarray
-    correct_share: np.ndarray
-    size: np.ndarray
-
-
-def reliability(correct: np.ndarray, probability: np.ndarray, bins: int = 10) -> Reliability:
-    """Mean confidence and the share that is correct, in bins of equal width."""
+def reliability(correct: np.ndarray, probability: np.ndarray, bins: int = 10) -> tuple[np.ndarray, ...]:
+    """The mean confidence, the share that is correct and the size of each bin of equal width that holds an example."""
     index = np.minimum((probability * bins).astype(np.intp), bins - 1)
     size, confidence, hits = (np.bincount(index, weights, bins) for weights in (None, probability, correct))
     used = size > 0
-    return Reliability(confidence[used] / size[used], hits[used] / size[used], size[used])
+    return confidence[used] / size[used], hits[used] / size[used], size[used]
 
 
 def calibration_error(correct: ArrayLike, probability: ArrayLike, bins: int = 10) -> float | None:

@@ -20,11 +20,8 @@ _OFTEN = 5  # a plural form that serves fewer counts may leave the count out
 
 def surely_compiles(message: Message, plural_counts: dict[int, list[int]] | None) -> bool:
     """`plural_counts` are the header's, as `Catalogue.plural_counts` gives them."""
-    singular, plural, translations = (
-        message.strings["msgid"],
-        message.strings.get("msgid_plural"),
-        message.translations(),
-    )
+    singular, plural = message.strings["msgid"], message.strings.get("msgid_plural")
+    translations = message.translations()
     source = singular if plural is None else plural
     if len({(text.startswith("\n"), text.endswith("\n")) for text in (singular, source, *translations)}) > 1:
         return False

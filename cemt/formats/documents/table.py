@@ -23,20 +23,8 @@ _TOTALS = re.compile("(grand total|totals?|sum|average|mean)?:?", re.IGNORECASE)
 _MISSING = ("na", "n/a", "#n/a", "nan", "none", "null", "-")  # in place of an outside score
 
 
-def read_csv(path: StrPath, options: Options) -> Iterator[Segment]:
-    return _read(path, options, "csv")
-
-
-def read_tsv(path: StrPath, options: Options) -> Iterator[Segment]:
-    """Quotes are text, unless the header itself is quoted."""
-    return _read(path, options, "tsv")
-
-
-def read_xlsx(path: StrPath, options: Options) -> Iterator[Segment]:
-    return _read(path, options, "xlsx")
-
-
-def _read(path: StrPath, options: Options, format: str) -> Iterator[Segment]:
+def read(path: StrPath, options: Options, format: str) -> Iterator[Segment]:
+    """`format` is csv, tsv or xlsx. In TSV, quotes are text, unless the header itself is quoted."""
     columns = Columns(options.columns)
     tables = find_tables(path, columns.rank, columns.expected, format, options.encoding, bool(columns.by_position))
     for table in tables:

@@ -116,11 +116,8 @@ class _Worksheet:
             for column, value in enumerate(values, first):
                 start, at, style = cells.get(column, _Cell(at, at, None))
                 style = previous.style if number == header else style
-                yield (
-                    start,
-                    at,
-                    cell_xml(column, number, value, style, self._prefix).encode(self._encoding, "xmlcharrefreplace"),
-                )
+                xml = cell_xml(column, number, value, style, self._prefix)
+                yield start, at, xml.encode(self._encoding, "xmlcharrefreplace")
 
     def _new_extents(self, last: int, rows: Mapping[int, object]) -> Iterator[Edit[bytes]]:
         """The sheet and its rows may state how far they reach, and some programs read no further."""

@@ -1,7 +1,6 @@
 """Pairing a batch's replies, which come back in any order, with the lines of the source and the other side files."""
 
 import logging
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain, pairwise, takewhile
@@ -10,6 +9,7 @@ from typing import Any
 from cemt.corpus.records import Segment, fault
 from cemt.errors import InputError
 from cemt.formats import parallel
+from cemt.formats.inputs import natural_order
 from cemt.formats.jsonl import decode_json
 from cemt.formats.lines import name_of, read_lines
 from cemt.formats.options import Options
@@ -88,14 +88,14 @@ def _order(batch: dict[str, Segment], name: str) -> list[str]:
         for (previous, _), (number, request) in pairwise(numbered):
             if number < previous:
                 raise fault(batch[request], f"{request} is out of order; {_ADVICE}")
-    if len(series) == len(batch) or list(batch) != sorted(batch, key=_parts):
+    if len(series) == len(batch) or list(batch) != sorted(batch, key=natural_order):
         logger.warning(f"{name}: replies are paired with lines in order, but may be shuffled; to be sure, {_ADVICE}")
     return list(batch)
 
 
 def _series(requests: list[str]) -> list[list[tuple[int, str]]]:
     """Ids that differ only in their last number, each with that number. An ending that all share is set aside."""
-    split = [_parts(request) for request in requests]
+    split = [natural_order(request) for request in requests]
     from_the_end = zip(*map(reversed, split), strict=False)
     shared = len(list(takewhile(lambda parts: len(set(parts)) == 1, from_the_end)))
     series = defaultdict(list)
@@ -104,8 +104,3 @@ def _series(requests: list[str]) -> list[list[tuple[int, str]]]:
         last = max((n for n, part in enumerate(kept) if isinstance(part, int)), default=len(kept))
         series[*kept[:last], None, *kept[last + 1 :]].append((kept[last] if last < len(kept) else 0, request))
     return list(series.values())
-
-
-def _parts(request: str) -> list[Any]:
-    """Text and numbers in turn, which sort as people expect."""
-    return [int(part) if n % 2 else part for n, part in enumerate(re.split(r"([0-9]{1,18})", request))]
