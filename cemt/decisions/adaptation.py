@@ -172,8 +172,10 @@ def _retune(name: str, level: TrainedLevel, pairs: Mapping[str, Outcomes], datas
     for pair, part in pairs.items():
         calibration = level.calibration
         if name == "sentence" and pair != UNSTATED and len(part) and not level.datasets:
-            if len(pairs) > 1:
-                calibration = for_one_pair(calibration, part.score, part.correct)
+            if len(pairs) > 1 and _are_enough(part.correct):
+                calibration = Calibration.fit(part.score, part.correct)
+            elif len(pairs) > 1:
+                calibration = calibration.adapted(part.score, part.correct, _PAIR_DEVIATION)
             level.languages[pair] = Tuning(level.probabilistic, None, level.estimate, dict(level.thresholds))
             _set_calibration(level.languages[pair], calibration, part.score)
         if len(part):
@@ -181,13 +183,6 @@ def _retune(name: str, level: TrainedLevel, pairs: Mapping[str, Outcomes], datas
             logger.info(
                 f"on these {len(part):,} {noun}s{where}, which it is now fitted to: {_changes(part, calibration)}"
             )
-
-
-def for_one_pair(shared: Calibration, scores: np.ndarray, correct: np.ndarray) -> Calibration:
-    """`shared` is the calibration of all pairs together."""
-    return (
-        Calibration.fit(scores, correct) if _are_enough(correct) else shared.adapted(scores, correct, _PAIR_DEVIATION)
-    )
 
 
 def _are_enough(correct: np.ndarray) -> bool:

@@ -14,9 +14,9 @@ from scipy.special import bdtr, betaincinv
 from cemt.checks import Checker
 from cemt.corpus.records import Segment
 from cemt.decisions import draws
-from cemt.decisions.acceptance import Acceptance, NoCutError, signature_of
+from cemt.decisions.acceptance import Acceptance
 from cemt.decisions.chain import Chain
-from cemt.decisions.marks import BY_REVIEWER, Mark, is_kept, marks_for
+from cemt.decisions.marks import BY_REVIEWER, Mark, draws_of, is_kept, marks_for
 from cemt.errors import InputError
 from cemt.estimator.cut import Cut
 from cemt.estimator.estimator import Estimator
@@ -103,13 +103,11 @@ def audit(
     """
     marks = marks_for(estimator, segments, max_ter)
     chain = Chain(estimator, (checker or Checker()).for_job(marks.segments), judge)
-    acceptance = Acceptance(estimator, chain.checker, judge=chain.judge_signature)
-    if not acceptance:
-        raise NoCutError
+    acceptance = chain.acceptance()
     accepted = {
         pair: rows
         for pair, members in marks.by_pair(estimator, Counter()).items()
-        if members and (rows := _accepted(members, chain, acceptance.cut_for(members[0].segment.languages)))
+        if (rows := _accepted(members, chain, acceptance))
     }
     for warning in acceptance.warnings:
         logger.warning(warning)
@@ -140,16 +138,14 @@ def audit(
 
 def accepted_digest(chain: Chain, cut: Cut) -> str:
     """Of all that decides what triage accepts."""
-    return draws.digest(
-        signature_of(chain.estimator, chain.checker, chain.judge_signature), cut.confidence, cut.weighing
-    )
+    return draws.digest(chain.signature, cut.confidence, cut.weighing)
 
 
-def _accepted(marks: Sequence[Mark], chain: Chain, cut: Cut | None) -> list[bool | None]:
-    """The labels of the segments that the cut accepts, if any has one."""
-    if cut is None:
+def _accepted(marks: Sequence[Mark], chain: Chain, acceptance: Acceptance) -> list[bool | None]:
+    """The labels of those of one pair's segments that its cut accepts, if any has one."""
+    if not (marks and (cut := acceptance.cut_for(marks[0].segment.languages))):
         return []
-    for draw in {mark.draw.sample: mark.draw for mark in marks if mark.draw}.values():
+    for draw in draws_of(marks).values():
         if draws.REVIEWED in draw.passed_over:
             if draw.model != accepted_digest(chain, cut):
                 raise InputError("the sample was drawn under another model, cut, judge or checks than these")
@@ -157,9 +153,9 @@ def _accepted(marks: Sequence[Mark], chain: Chain, cut: Cut | None) -> list[bool
             raise InputError("this sample was drawn to prove a cut; for an audit, draw one with cemt sample --accepted")
         else:
             draw.check_covers(chain.estimator, chain.checker)
-    known = [mark for mark in marks if mark.draw and draws.REVIEWED in mark.draw.passed_over]
-    others = [mark for mark in marks if not (mark.draw and draws.REVIEWED in mark.draw.passed_over)]
-    assessed = chain((mark.segment for mark in others), lambda _: cut)
+    known = [mark for mark in marks if draws.REVIEWED in mark.passed_over]
+    others = [mark for mark in marks if draws.REVIEWED not in mark.passed_over]
+    assessed = chain((mark.segment for mark in others), acceptance)
     known += [mark for mark, each in zip(others, assessed, strict=True) if each.accepted(cut)]
     return [mark.correct for mark in known] if any(mark.correct is not None for mark in known) else []
 

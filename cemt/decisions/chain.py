@@ -4,14 +4,15 @@ Triage, the review page and the proof of a cut all use it, so that what is prove
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import tee
 from typing import NamedTuple
 
 from cemt.checks import Checker
 from cemt.corpus.findings import Finding, Span
 from cemt.corpus.records import Segment
-from cemt.estimator.cut import Cut
+from cemt.decisions.acceptance import Acceptance, NoCutError, signature_of
+from cemt.estimator.cut import Cut, Signature
 from cemt.estimator.drift import Watch
 from cemt.estimator.estimator import Estimator
 from cemt.estimator.results import ScoredHypothesis
@@ -24,8 +25,6 @@ from cemt.judge.reply import Judgement
 from cemt.judge.scores import changed, with_score
 from cemt.judge.usage import failure_warning
 from cemt.models.weighing import Weighing
-
-CutFor = Callable[[Segment], Cut | None]
 
 
 class Assessment(NamedTuple):
@@ -96,20 +95,30 @@ class Chain:
         self._lacking: Counter[str] = Counter()
         self._failures: Counter[str] = Counter()
 
-    def __call__(self, segments: Iterable[Segment], cut_for: CutFor | None = None) -> Iterator[Assessment]:
+    @property
+    def signature(self) -> Signature:
+        return signature_of(self.estimator, self.checker, self.judge_signature)
+
+    def acceptance(self, confidence: float | None = None) -> Acceptance:
+        """The cuts for this chain, of which there must be one."""
+        if acceptance := Acceptance(self.estimator, self.checker, confidence, self.judge_signature):
+            return acceptance
+        raise NoCutError
+
+    def __call__(self, segments: Iterable[Segment], cuts: Acceptance | None = None) -> Iterator[Assessment]:
         """One assessment a segment, in order.
 
-        The judge is asked about those that their cut would accept if it found no error. Without `cut_for`, as when a
+        The judge is asked about those that their cut would accept if it found no error. Without `cuts`, as when a
         cut is yet to be found, it is asked about all that have no finding.
         """
         if self.judge is None:
             return self._scored_and_checked(segments)
         segments = with_context(segments)
         if not self.model_reads_judge:
-            return self._judged(self.judge, self._scored_and_checked(segments), cut_for)
+            return self._judged(self.judge, self._scored_and_checked(segments), cuts)
         name = self.judge.name  # the model is given the best score that the judge could give, and then the real one
         at_best = self._scored_and_checked(_with_score(segment, name, 0.0) for segment in segments)
-        return self._scored_again(name, self._judged(self.judge, at_best, cut_for))
+        return self._scored_again(name, self._judged(self.judge, at_best, cuts))
 
     @property
     def warnings(self) -> list[str]:
@@ -147,18 +156,18 @@ class Chain:
             return [Finding("no_scores", f"This has none of the scores that the model weighs: {', '.join(lacking)}.")]
         return []
 
-    def _judged(self, judge: Judge, assessments: Iterable[Assessment], cut_for: CutFor | None) -> Iterator[Assessment]:
-        for assessment, judgement in judge.ask(self._question(each, cut_for) for each in assessments):
+    def _judged(self, judge: Judge, assessments: Iterable[Assessment], cuts: Acceptance | None) -> Iterator[Assessment]:
+        for assessment, judgement in judge.ask(self._question(each, cuts) for each in assessments):
             if judgement and judgement.failure:
                 self._failures[judgement.failure] += 1
             yield assessment._replace(judgement=judgement)
 
-    def _question(self, assessment: Assessment, cut_for: CutFor | None) -> tuple[Assessment, Question | None]:
+    def _question(self, assessment: Assessment, cuts: Acceptance | None) -> tuple[Assessment, Question | None]:
         """The assessment under its cut's weighing, and the question to the judge if its answer can matter."""
-        cut = cut_for(assessment.segment) if cut_for else None
+        cut = cuts.cut_for(assessment.segment.languages) if cuts else None
         assessment = assessment._replace(weighing=cut.weighing if cut else None)
         at_best = assessment._replace(judgement=Judgement(score=0.0))
-        matters = at_best.accepted(cut) if cut_for else at_best.eligible
+        matters = at_best.accepted(cut) if cuts else at_best.eligible
         question = Question(assessment.segment, assessment.scored.text, self.checker.glossary)
         return assessment, question if matters and not assessment.is_above_ceiling else None
 

@@ -10,10 +10,9 @@ from msgspec.structs import asdict, replace
 from cemt.checks import Checker
 from cemt.corpus.records import Segment
 from cemt.decisions import draws
-from cemt.decisions.acceptance import signature_of
 from cemt.decisions.bound import check_target, find_cut
 from cemt.decisions.chain import Assessment, Chain
-from cemt.decisions.marks import Mark, marks_for
+from cemt.decisions.marks import Mark, draws_of, marks_for
 from cemt.decisions.threshold_result import PairResult, ThresholdResult, tally
 from cemt.decisions.weighing import learn_weighing
 from cemt.errors import InputError
@@ -84,8 +83,7 @@ def threshold(
 
 def _samples(marks: Sequence[Mark]) -> tuple[str, ...]:
     """Their names. Marks that cemt did not draw are named after their text."""
-    texts = sorted(draws.text_digest(mark.segment) for mark in marks)
-    return tuple(dict.fromkeys(mark.draw.sample for mark in marks if mark.draw)) or (draws.digest(texts),)
+    return tuple(draws_of(marks)) or (draws.digest(sorted(draws.text_digest(mark.segment) for mark in marks)),)
 
 
 def _fresh(marks: Sequence[Mark], chain: Chain) -> list[Mark]:
@@ -95,7 +93,7 @@ def _fresh(marks: Sequence[Mark], chain: Chain) -> list[Mark]:
     against the calibrated confidence.
     """
     estimator = chain.estimator
-    for draw in {mark.draw.sample: mark.draw for mark in marks if mark.draw}.values():
+    for draw in draws_of(marks).values():
         if draws.REVIEWED in draw.passed_over:
             raise InputError("this sample was drawn with --accepted, for cemt audit; draw one without that for a cut")
         if draws.DOUBTED in draw.passed_over and chain.model_reads_judge:
@@ -143,7 +141,7 @@ def _prove(unproved: Cut, marks: Sequence[Mark], chain: Chain, judge_share: floa
         segments=round(float(stands_for.sum())),
         coverage=found.accepted / float(stands_for.sum()),
         weighing=weighing,
-        **asdict(signature_of(chain.estimator, chain.checker, chain.judge_signature)),
+        **asdict(chain.signature),
     )
     return result
 
@@ -159,7 +157,7 @@ def _floor(rows: Sequence[tuple[Mark, Assessment]]) -> float:
 
 def _scope(marks: Sequence[Mark]) -> str:
     """What the marks are a sample of."""
-    passed_over = {cause for mark in marks if mark.draw for cause in mark.draw.passed_over}
+    passed_over = {cause for mark in marks for cause in mark.passed_over}
     return "confident" if draws.DOUBTED in passed_over else "unflagged" if passed_over else "all"
 
 

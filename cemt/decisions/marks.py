@@ -40,6 +40,10 @@ class Mark(NamedTuple):
     correct: bool | None  # of its first hypothesis; None for a row that a reviewer has skipped
     draw: Draw | None
 
+    @property
+    def passed_over(self) -> str:
+        return self.draw.passed_over if self.draw else ""
+
 
 class Marks(NamedTuple):
     """Labelled segments. `labels` measures them, and `meaning` completes "a segment is correct if ..."."""
@@ -92,6 +96,11 @@ def marks_for(estimator: Estimator, segments: Iterable[Segment], max_ter: float 
     if not all(measured) and any(_mark(row) is not None for row in rows):
         return _from_marks(rows, sampled)
     return Marks(_each_drawn_once(rows), dataclasses.replace(own, partial=own.partial or sampled), level.meaning)
+
+
+def draws_of(marks: Iterable[Mark]) -> dict[str, Draw]:
+    """How each sample among them was drawn, by its name."""
+    return {mark.draw.sample: mark.draw for mark in marks if mark.draw}
 
 
 def is_kept(labels: SentenceLabels) -> bool:

@@ -12,7 +12,7 @@ import numpy as np
 from cemt.checks import Checker
 from cemt.corpus.records import Segment, checked, source_key
 from cemt.decisions import draws
-from cemt.decisions.acceptance import Acceptance, NoCutError
+from cemt.decisions.acceptance import Acceptance
 from cemt.decisions.audit import accepted_digest, noticed_fall
 from cemt.decisions.bound import allowed_mistakes
 from cemt.decisions.chain import Assessment, Chain
@@ -85,9 +85,7 @@ def sample(
     job = list(with_context(checked(segments)))
     checker = checker or Checker()
     chain = Chain(estimator, checker.for_job(job) if accepted else checker, judge)  # as audit and threshold have it
-    acceptance = Acceptance(estimator, chain.checker, judge=chain.judge_signature) if accepted else None
-    if acceptance is not None and not acceptance:
-        raise NoCutError
+    acceptance = chain.acceptance() if accepted else None
 
     pairs: dict[str, list[Segment]] = defaultdict(list)
     for segment in job:
@@ -151,7 +149,7 @@ def _draw(
     def assessed() -> Iterator[tuple[Segment, float | None]]:
         nonlocal candidates
         for start in range(0, len(population), _AT_ONCE):
-            for each in chain(population[start : start + _AT_ONCE], (lambda _: cut) if cut else None):
+            for each in chain(population[start : start + _AT_ONCE], acceptance):
                 passed_over.update(_causes(each))
                 flags.update(each.flags)
                 is_candidate = each.accepted(cut) if cut else each.eligible

@@ -9,7 +9,6 @@ import msgspec
 from cemt.checks import Checker, Finding
 from cemt.corpus.findings import Span
 from cemt.corpus.records import Segment
-from cemt.decisions.acceptance import Acceptance, NoCutError
 from cemt.decisions.chain import Assessment, Chain
 from cemt.decisions.tally import Tally, volume_of
 from cemt.errors import InputError
@@ -92,21 +91,16 @@ class Triage:
         if not estimator.manifest.need_sentences("triage").has_confidence:
             raise InputError("triage needs probabilities, and this model has none; run cemt calibrate first")
         self._chain = Chain(estimator, checker, judge)
-        self.acceptance = Acceptance(estimator, self._chain.checker, confidence, self._chain.judge_signature)
-        if not self.acceptance:
-            raise NoCutError
+        self.acceptance = self._chain.acceptance(confidence)
         self.tally = Tally()
 
     def __call__(self, segments: Iterable[Segment]) -> Iterator[Verdict]:
         """One verdict a segment, in order."""
-        for assessment in self._chain(segments, self._cut_for):
-            verdict = verdict_of(assessment, self._cut_for(assessment.segment))
+        for assessment in self._chain(segments, self.acceptance):
+            verdict = verdict_of(assessment, self.acceptance.cut_for(assessment.segment.languages))
             words = volume_of(verdict.source, verdict.text)
             self.tally.add(verdict.verdict == "accept", words, verdict.file, verdict.flags)
             yield verdict
-
-    def _cut_for(self, segment: Segment) -> Cut | None:
-        return self.acceptance.cut_for(segment.languages)
 
     @property
     def warnings(self) -> list[str]:

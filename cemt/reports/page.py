@@ -73,9 +73,7 @@ def write_report(
     chain = Chain(estimator, checker, judge)
     acceptance = Acceptance(estimator, chain.checker, confidence, chain.judge_signature)
     with noting_left_out() as left_out:
-        rows = page_rows(
-            estimator, chain(segments, (lambda s: acceptance.cut_for(s.languages)) if acceptance else None)
-        )
+        rows = page_rows(estimator, chain(segments, acceptance))
     for warning in chain.warnings:
         logger.warning(warning)
 

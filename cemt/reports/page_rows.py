@@ -15,6 +15,7 @@ from cemt.estimator.cut import Cut
 from cemt.estimator.estimator import Estimator
 from cemt.estimator.spans import most_suspect
 from cemt.estimator.words import ScoredWord
+from cemt.judge.reply import finding_of
 from cemt.judge.scores import changed
 from cemt.metrics.outcomes import Outcomes
 from cemt.reports.page_text import Passage, segment_row
@@ -50,7 +51,7 @@ class Row:
             suspect = most_suspect(assessment.scored.text, assessment.scored.words)
             row["translation"]["suspect"] = Passage(self.segment, "translation").places(suspect)
         return row | {
-            "remarks": [_remark(error) for error in self._lesser_errors()],
+            "remarks": [(finding.flag, finding.message) for finding in map(finding_of, self._lesser_errors())],
             "confidence": min(self.confidences(level), default=0 if flags else 1),
             "cut": cut and cut.confidence,
             "unjudged": not (assessment.eligible or flags),
@@ -69,11 +70,6 @@ class Row:
         """Those of the judge's errors that are no findings: minor ones, and major ones that the marks overrule."""
         judgement, has_findings = self.assessment.judgement, self.assessment.findings != self.assessment.objections
         return [e for e in judgement.errors if not (has_findings and e.severity == "major")] if judgement else []
-
-
-def _remark(error: Span) -> tuple[str, str]:
-    kind = f" ({error.category})" if error.category else ""
-    return "judge", f"The judge sees a {error.severity} error{kind}{': ' + error.reason if error.reason else '.'}"
 
 
 def page_rows(estimator: Estimator, assessments: Iterable[Assessment]) -> list[Row]:
