@@ -27,7 +27,7 @@ def check_sample_path(path: StrPath, overwrite: bool) -> str:
 
 def write_sample(segments: Sequence[Segment], path: StrPath, overwrite: bool) -> None:
     if check_sample_path(path, overwrite) == "jsonl":
-        write_records(segments, path)
+        write_records(segments, path, overwrite)
         return
     cells = [_cells(segment) for segment in segments]
     if any(len(str(row[RECORD])) > _CELL_LIMIT for row in cells):

@@ -187,3 +187,10 @@ def test_the_holdout_of_a_sample_is_a_sample(cli, toy, job, file_of, mark, tmp_p
     cemt.train([*settings, f"data.train={marks}", "sentence=kept", "data.holdout=0.3"], tmp_path / "run")
     held = len((tmp_path / "run/holdout.jsonl").read_bytes().splitlines())
     assert proved(cli, tmp_path / "run", tmp_path / "run/holdout.jsonl")["evidence"]["n"] == held > 15
+
+
+def test_marked_records_are_replaced_only_with_overwrite(cli, text_model, job, file_of):
+    marked = file_of(job(5)[0], "marked.jsonl")
+    command = "sample", text_model, file_of(job(20)[0]), "-n", 3, "-o", marked
+    assert "would destroy it" in cli(*command).error
+    assert cli(*command, "--overwrite").status == 0 and len(marked.read_text().splitlines()) == 3
