@@ -40,7 +40,7 @@ def open_bytes(path: StrPath) -> Iterator[IO[bytes]]:
         if path == "-":
             raw = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)  # a second buffer would wait until it is full
             file: io.BufferedReader = io.BufferedReader(cast(io.RawIOBase, raw))
-            stack.callback(file.detach)  # stdin stays open
+            stack.callback(lambda: file.closed or file.detach())  # stdin stays open
         else:
             try:
                 file = stack.enter_context(open(os.path.expanduser(path), "rb"))

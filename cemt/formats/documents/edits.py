@@ -19,7 +19,8 @@ def edited(document: AnyStr, edits: Iterable[Edit[AnyStr]]) -> AnyStr:
     for start, end, replacement in sorted(edits, key=lambda edit: edit[:2]):
         pieces += [document[done:start], replacement]
         done = end
-    return document[:0].join([*pieces, document[done:]])
+    pieces.append(document[done:])
+    return document[:0].join(pieces)
 
 
 def with_attributes(xml: bytes, element: Element, attributes: dict[str, str], encoding: str) -> Edit[bytes]:
