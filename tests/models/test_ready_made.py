@@ -71,6 +71,48 @@ def test_what_is_no_translation_gets_a_low_confidence(model, text):
     assert first(model, "The library closes early on public holidays.", text).confidence < 0.2
 
 
+PAIRS = [
+    ("The ferry leaves the harbour at dawn.", "Die Fähre verlässt den Hafen im Morgengrauen."),
+    ("My grandmother grows tomatoes on her balcony.", "Meine Großmutter zieht Tomaten auf ihrem Balkon."),
+    (
+        "The committee will publish its report in spring.",
+        "Der Ausschuss wird seinen Bericht im Frühjahr veröffentlichen.",
+    ),
+    ("Please return the keys to the reception desk.", "Bitte geben Sie die Schlüssel an der Rezeption zurück."),
+    ("Heavy snow closed the mountain road.", "Starker Schneefall hat die Bergstraße gesperrt."),
+]
+
+
+def test_length_alone_is_no_error_and_an_unrelated_sentence_shows(model):
+    sources, texts = (list(side) * 8 for side in zip(*PAIRS, strict=True))
+    sound = first(model, " ".join(sources), " ".join(texts))
+    texts[21] = "Der Torwart hielt zwei Elfmeter."
+    flawed = first(model, " ".join(sources), " ".join(texts))
+    assert sound.confidence > 0.5 > flawed.confidence
+    assert any("Torwart" in error.text and error.severity == "major" for error in flawed.errors)
+
+
+@pytest.mark.parametrize("text", ["OK", "123", "%s", "{count}", "12:30", "USB-C"])
+def test_what_has_nothing_to_translate_is_accepted(model, text):
+    assert [v.verdict for v in cemt.triage(model, [segment(text, text)], confidence=0.7)] == ["accept"]
+
+
+def test_a_long_thai_run_scores_like_the_same_text_with_a_space(model, shared):
+    rows = cemt.read(shared.parent / "cases" / "meaning" / "thai-long-run.csv")
+    unspaced, spaced, unrelated = (result.hypotheses[0].confidence for result in model.score(rows))
+    assert unspaced == pytest.approx(spaced, abs=0.1)
+    assert unrelated < 0.2
+
+
+def test_it_warns_of_a_language_that_the_encoder_lacks(model):
+    watch, row = model.watch(), segment("Good morning.", "Maayong aga.")
+    for tags, warned in ((("en-GB", "deu_Latn"), False), (("en", "nb"), False), (("en", "hil"), True)):
+        row.languages = tags
+        list(model.score([row], watch=watch))
+        assert any("not trained on the language hil" in message for message in watch.messages()) == warned
+        assert len(watch.messages()) == warned
+
+
 def test_decomposed_accents_change_nothing(model):
     pair = "The summer was very hot.", "L'été a été très chaud."
     decomposed = first(model, *(unicodedata.normalize("NFD", text) for text in pair))
