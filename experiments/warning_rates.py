@@ -16,7 +16,7 @@ from msgspec.structs import replace
 
 from cemt.corpus.chunk import Chunk
 from cemt.corpus.records import Hypothesis, Segment
-from cemt.estimator.drift import Norms, Watch
+from cemt.estimator.drift import DriftMonitor, TrainingStatistics
 from experiments.data import PAIRS, iwslt, mlqe_pe, splits, wmt22
 
 SIZES = (1, 10, 100, 1000)  # the last is the whole split where that is smaller
@@ -48,11 +48,13 @@ def needs(h: Hypothesis) -> list[str]:
     return ["source", *logs, *(f"features.{name}" for name in h.features or ())]
 
 
-def rate(norms: Norms, requires: list[str], tokenizer: str, segments: Sequence[Segment], size: int, most: int) -> float:
+def rate(
+    norms: TrainingStatistics, requires: list[str], tokenizer: str, segments: Sequence[Segment], size: int, most: int
+) -> float:
     places = max(1, len(segments) - size + 1)
     warned = []
     for start in np.random.default_rng(0).choice(places, min(most, places), replace=False):
-        watch = Watch(norms, requires, 1)
+        watch = DriftMonitor(norms, requires, 1)
         watch.add(Chunk(segments[start : start + size], tokenizer))
         warned.append(any(watch.findings()))
     return float(np.mean(warned))
@@ -65,7 +67,7 @@ def main(data: Path, split: str = "test") -> None:
     for name, overrides in sets:
         parts, tokenizer = splits(overrides), "none" if name == "IWSLT" else "unicode"
         requires = needs(parts["train"][0].hypotheses[0])
-        norms = Norms.of(parts["train"], tokenizer, requires)
+        norms = TrainingStatistics.of(parts["train"], tokenizer, requires)
         for change, apply in CHANGES.items():
             if not change.startswith("logs") or {"score", "logprobs"} & set(requires):
                 segments = [apply(replace(s, hypotheses=s.hypotheses[:1])) for s in parts[split]]

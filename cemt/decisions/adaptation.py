@@ -15,7 +15,7 @@ from cemt.decisions.draws import Draw
 from cemt.decisions.marks import marks_for
 from cemt.detector.detector import Detector
 from cemt.errors import InputError
-from cemt.estimator.drift import Norms
+from cemt.estimator.drift import TrainingStatistics
 from cemt.estimator.estimator import Estimator
 from cemt.estimator.manifest import Manifest, TrainedLevel, Tuning
 from cemt.estimator.oversized import measurable
@@ -71,7 +71,7 @@ def calibrate(
     if len(rows) < _FEW:
         logger.info(f"{len(rows)} segments are few, so they mainly shift all probabilities up or down")
     else:
-        manifest.norms = Norms.of(rows, manifest.tokenizer, manifest.requires)
+        manifest.norms = TrainingStatistics.of(rows, manifest.tokenizer, manifest.requires)
     if manifest.all_cuts:
         logger.info("the stored cut is dropped; prove one for the new model with cemt threshold")
 
@@ -130,10 +130,10 @@ def _outcomes(
 
     def undetected(members: list[Segment]) -> Iterator[Scored]:
         for scored in estimator.run(members, watch):
-            if scored.suspicion and "sentence" in levels:
+            if scored.damage and "sentence" in levels:
                 values = estimator.labels("sentence", scored.chunk, scored.segments)
-                margins.append(scored.suspicion.margin[estimator.manifest.is_correct("sentence", values)])
-            yield scored._replace(suspicion=None)
+                margins.append(scored.damage.margin[estimator.manifest.is_correct("sentence", values)])
+            yield scored._replace(damage=None)
 
     found = {pair: estimator.outcomes(undetected(members), levels) for pair, members in pairs.items()}
     watch.warn()

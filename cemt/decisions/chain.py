@@ -13,7 +13,7 @@ from cemt.corpus.findings import Finding, Span
 from cemt.corpus.records import Segment
 from cemt.decisions.acceptance import Acceptance, NoCutError, signature_of
 from cemt.estimator.cut import Cut, Signature
-from cemt.estimator.drift import Watch
+from cemt.estimator.drift import DriftMonitor
 from cemt.estimator.estimator import Estimator
 from cemt.estimator.results import ScoredHypothesis
 from cemt.estimator.spans import doubtful_spans
@@ -130,7 +130,7 @@ class Chain:
             *([f"{failure_warning(self._failures)}; they go to review"] if self._failures else []),
         ]
 
-    def _scored(self, segments: Iterable[Segment], watch: Watch) -> Iterator[tuple[Segment, ScoredHypothesis]]:
+    def _scored(self, segments: Iterable[Segment], watch: DriftMonitor) -> Iterator[tuple[Segment, ScoredHypothesis]]:
         for chunk in self.estimator.run(segments, watch):
             for segment, result in zip(chunk.segments, self.estimator.results(chunk), strict=True):
                 yield segment, result.hypotheses[0]

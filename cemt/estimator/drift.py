@@ -38,7 +38,7 @@ class Norm(msgspec.Struct, frozen=True):
     deviation: float
 
 
-class Norms(msgspec.Struct, frozen=True):
+class TrainingStatistics(msgspec.Struct, frozen=True):
     """What the training data looked like."""
 
     common: dict[str, list[int]] = {}  # for "source" and "translation", the keys of the common words
@@ -57,10 +57,12 @@ class Norms(msgspec.Struct, frozen=True):
         return cls(common, gauges)
 
 
-class Watch:
+class DriftMonitor:
     """Sees the chunks of one input go by. `list_size` is the training mean."""
 
-    def __init__(self, norms: Norms, requires: Collection[str], list_size: float, encoder: str | None = None) -> None:
+    def __init__(
+        self, norms: TrainingStatistics, requires: Collection[str], list_size: float, encoder: str | None = None
+    ) -> None:
         self._norms, self._requires, self._list_size = norms, requires, list_size
         self._totals = {name: np.zeros(2) for name in norms.gauges}  # count and sum
         self._encoder, self._languages = encoder, set[str]()

@@ -22,7 +22,7 @@ from cemt.datasets.texts import Texts
 from cemt.detector.detector import Detector
 from cemt.errors import InputError
 from cemt.estimator import folder
-from cemt.estimator.drift import Watch
+from cemt.estimator.drift import DriftMonitor
 from cemt.estimator.explanations import Explainer, overriding_reasons
 from cemt.estimator.feature_table import FeatureTable, feature_table
 from cemt.estimator.manifest import Manifest
@@ -78,7 +78,7 @@ class Estimator:
         top: int | None = None,
         rerank: bool = False,
         explain: bool = False,
-        watch: Watch | None = None,
+        watch: DriftMonitor | None = None,
     ) -> Iterator[Result]:
         """One result a segment, in order, as they are read.
 
@@ -145,12 +145,12 @@ class Estimator:
         arrays |= detector.saved() if detector else {}
         return Estimator(replace(manifest, fingerprint=""), self.resources, self.predictor, arrays)
 
-    def watch(self) -> Watch:
+    def watch(self) -> DriftMonitor:
         """Give it to several calls of `score`, and its `messages()` say if their input as a whole was unfamiliar."""
         manifest = self.manifest
-        return Watch(manifest.norms, manifest.requires, manifest.list_size, manifest.resources.get("encoder"))
+        return DriftMonitor(manifest.norms, manifest.requires, manifest.list_size, manifest.resources.get("encoder"))
 
-    def run(self, segments: Iterable[Segment], watch: Watch | None = None) -> Iterator[Scored]:
+    def run(self, segments: Iterable[Segment], watch: DriftMonitor | None = None) -> Iterator[Scored]:
         """The model's raw outputs, a chunk of segments at a time. Without a `watch`, it warns at the end."""
         watching, tokenize = watch or self.watch(), tokenizer(self.manifest.tokenizer)
         for run in runs(checked(segments), _CHUNK_SIZE):
@@ -161,8 +161,8 @@ class Estimator:
             seen = np.array([self.sources.trained_on(segment) for segment in run])
             watching.add(chunk, int(seen.sum()))
             seen &= self.manifest.trained_in > 1  # the output of earlier models stays as it was
-            suspicion = self.detector(stand_ins) if self.detector else None
-            yield Scored(run, chunk, batch, outputs, list(chain(*causes)), seen, suspicion)
+            damage = self.detector(stand_ins) if self.detector else None
+            yield Scored(run, chunk, batch, outputs, list(chain(*causes)), seen, damage)
         if watch is None:
             watching.warn()
 
@@ -198,7 +198,7 @@ class Estimator:
             explained = [word for h in hypotheses for word in getattr(h, field)] if field else hypotheses
             for row, found in zip(explained, reasons, strict=True):
                 row.explanation = found
-        margins = scored.suspicion.margin[rows] if scored.suspicion else np.zeros(len(rows))
+        margins = scored.damage.margin[rows] if scored.damage else np.zeros(len(rows))
         for hypothesis, empty, margin in zip(hypotheses, scored.chunk.untranslated[rows], margins, strict=True):
             if hypothesis.explanation is not None:
                 hypothesis.explanation = overriding_reasons(hypothesis, empty, margin)

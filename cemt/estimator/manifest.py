@@ -12,7 +12,7 @@ from cemt.corpus.profile import Datasets
 from cemt.detector.detector import confidence_left
 from cemt.errors import InputError
 from cemt.estimator.cut import Cut
-from cemt.estimator.drift import Norms
+from cemt.estimator.drift import TrainingStatistics
 from cemt.estimator.pairs import UNSTATED
 from cemt.labels.base import Labels
 from cemt.labels.sentence import SentenceLabels
@@ -96,7 +96,7 @@ class Manifest(msgspec.Struct):
     resources: dict[str, Any]  # their settings, and what pins the outside ones
     source_word: SourceWordLabels = msgspec.field(default_factory=SourceWordLabels)
     datasets: Datasets = {}
-    norms: Norms = Norms()
+    norms: TrainingStatistics = TrainingStatistics()
     cut: Cut | None = None  # for segments that state no languages
     cuts: dict[str, Cut] = {}  # by language pair
     adapted_on: int = 0  # the segments that `cemt calibrate` last fitted it to

@@ -24,20 +24,20 @@ class Scored(NamedTuple):
     outputs: dict[str, np.ndarray]
     excess: list[str | None]  # for each hypothesis: why it is too long to score
     seen: np.ndarray  # for each segment: it is to be flagged as one that the model was trained on
-    suspicion: DamageScores | None
+    damage: DamageScores | None
 
     def findings(self) -> Iterator[tuple[int, Finding]]:
         """Each with the row of its hypothesis."""
         for row, cause in enumerate(self.excess):
             if cause:
                 yield row, Finding(OVER_LIMIT, f"This is too long to score: {cause}.")
-        if self.suspicion:
-            for row in np.flatnonzero(self.suspicion.margin > 0).tolist():
-                yield row, FINDINGS[self.suspicion.kind[row]]
+        if self.damage:
+            for row in np.flatnonzero(self.damage.margin > 0).tolist():
+                yield row, FINDINGS[self.damage.kind[row]]
         for row in np.flatnonzero(self.chunk.lists.spread(self.seen)).tolist():
             yield row, SEEN
 
     def doubts(self) -> dict[str, np.ndarray]:
         """What `Manifest.interpret` needs beyond the chunk's layout."""
         unscored = self.chunk.untranslated | np.array(self.excess, bool)
-        return {"untranslated": unscored} | ({"margin": self.suspicion.margin} if self.suspicion else {})
+        return {"untranslated": unscored} | ({"margin": self.damage.margin} if self.damage else {})

@@ -46,7 +46,7 @@ def _extra_sources(data: RunData) -> np.ndarray:
     return cache.fetch(key_of("extra sources", [records.digest for records in extra]), read)["sources"]
 
 
-def norms(data: RunData) -> drift.Norms:
+def norms(data: RunData) -> drift.TrainingStatistics:
     """Of all that the data provides, whatever this job's features read, so that a sweep measures them once."""
     plan, shards = data.plan, evenly(data.corpus.split("train"), _NORMED_SHARDS)
 
@@ -55,8 +55,8 @@ def norms(data: RunData) -> drift.Norms:
         for records in shards:
             segments = evenly(records.read(plan.cache), drift.NORMED_ON // len(shards))
             firsts += [msgspec.structs.replace(s, hypotheses=s.hypotheses[:1]) for s in segments]
-        found = drift.Norms.of(firsts, plan.tokenizer, plan.provided)
+        found = drift.TrainingStatistics.of(firsts, plan.tokenizer, plan.provided)
         return {"norms": np.frombuffer(msgspec.json.encode(found), np.uint8)}
 
     key = key_of("norms", drift.VERSION, plan.tokenizer, plan.provided, [records.digest for records in shards])
-    return msgspec.json.decode(plan.cache.fetch(key, measure)["norms"].tobytes(), type=drift.Norms)
+    return msgspec.json.decode(plan.cache.fetch(key, measure)["norms"].tobytes(), type=drift.TrainingStatistics)

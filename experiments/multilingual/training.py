@@ -12,7 +12,7 @@ from cemt.cache import cache_root
 from cemt.corpus.levels import LEVELS
 from cemt.data import mlqe_pe
 from cemt.estimator import folder
-from cemt.estimator.drift import Norms
+from cemt.estimator.drift import TrainingStatistics
 from cemt.estimator.spans import tune_severity
 from cemt.estimator.tuning import level_metrics, tune
 from cemt.metrics.outcomes import Outcomes
@@ -89,7 +89,7 @@ def ship(model: cemt.Estimator, rated: Rows, dev: Rows, modern: Rows, place: Pat
         level.metrics = {"dev": level_metrics(level, outcomes[name], 0)}
     _choose_editing_thresholds(model, dev)
 
-    manifest.norms, manifest.adapted_on = Norms(), 0
+    manifest.norms, manifest.adapted_on = TrainingStatistics(), 0
     model.save(place)
     contents = folder.read(place, False)
     trained = [model.sources.key(row) for row in rated if is_rated(row)]

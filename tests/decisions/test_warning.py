@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 import cemt
 from cemt.data.splits import SAMPLE
-from cemt.estimator.drift import Norms
+from cemt.estimator.drift import TrainingStatistics
 from experiments.warning_rates import CHANGES, needs, rate
 
 
@@ -14,7 +14,7 @@ from experiments.warning_rates import CHANGES, needs, rate
 def sample():
     train, test = (list(cemt.read(SAMPLE / f"{split}.jsonl.gz")) for split in ("train", "test"))
     requires, firsts = needs(train[0].hypotheses[0]), [replace(s, hypotheses=s.hypotheses[:1]) for s in test]
-    norms = Norms.of(train, "unicode", requires)
+    norms = TrainingStatistics.of(train, "unicode", requires)
     return lambda change, size: rate(norms, requires, "unicode", list(map(CHANGES[change], firsts)), size, 120)
 
 
