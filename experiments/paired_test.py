@@ -47,5 +47,5 @@ def rejections(seed: int) -> list[bool]:
 
 if __name__ == "__main__":
     rates = np.mean([rejections(seed) for seed in range(int(sys.argv[1]) if sys.argv[1:] else 500)], axis=0)
-    lines = [[metric, Estimate(rate, form=".1%")] for metric, rate in zip(METRICS, rates, strict=True)]
+    lines = [(metric, Estimate(rate, form=".1%")) for metric, rate in zip(METRICS, rates, strict=True)]
     print(Table(["metric", "rejected"], lines).render("markdown"))

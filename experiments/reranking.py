@@ -43,8 +43,10 @@ def main(data: Path) -> None:
         test = splits(overrides)["test"]
         for n, (labels, more) in enumerate(LABELS.items()):
             estimator = cemt.train([*overrides, *more, "trainer.resamples=0"])
-            metrics, (chosen, references) = cemt.evaluate_reranking(estimator, test), choose(estimator, test)
-            rival = max((key for key in metrics if key != "reranked"), key=lambda key: metrics[key]["bleu"])
+            metrics, (chosen, references, _) = cemt.evaluate_reranking(estimator, test), choose(estimator, test)
+            rival = max(
+                (key for key in metrics if key not in ("reranked", "oracle")), key=lambda key: metrics[key]["bleu"]
+            )
             figures = {
                 key: [f"{100 * found[m]:.1f}" for m in ("bleu", "chrf", "wer")] for key, found in metrics.items()
             }

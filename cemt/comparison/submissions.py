@@ -101,7 +101,8 @@ def _tags(prediction: _Prediction) -> _Cells:
 
 def _spans(prediction: _Prediction) -> _Cells:
     errors: list[tuple[int, int, str]] = [(e.start, e.end, e.severity or "minor") for e in prediction.errors]
-    columns = zip(*(errors or [(-1, -1, "no-error")]), strict=True)
+    errors = errors or [(-1, -1, "no-error")]
+    columns = zip(*errors, strict=True)
     yield prediction.hypothesis.text, *(" ".join(map(str, column)) for column in columns)
 
 

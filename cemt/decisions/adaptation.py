@@ -149,7 +149,7 @@ def _relaxed(detector: Detector | None, margins: list[np.ndarray]) -> Detector |
     if rejected <= allowed:
         return detector
     logger.info(f"the detector rejected {rejected:,} of {len(ranked):,} correct translations, and is relaxed")
-    return detector.relaxed(float(ranked[allowed]) + 1e-9)
+    return detector.with_raised_limits(float(ranked[allowed]) + 1e-9)
 
 
 def _retune(name: str, level: TrainedLevel, pairs: Mapping[str, Outcomes], dataset: str | None) -> None:

@@ -28,7 +28,7 @@ MESSAGES = {
 FINDINGS = [Finding(GARBAGE, message) for message in MESSAGES.values()]
 
 
-def confidence_left(margin: np.ndarray) -> np.ndarray:
+def confidence_factor(margin: np.ndarray) -> np.ndarray:
     """What the confidence of a rejected translation is multiplied by: sigmoid(-margin), which is under a half."""
     return np.maximum(np.exp(-np.logaddexp(0, margin)), _LOWEST_FACTOR)
 
@@ -49,12 +49,12 @@ class Detector:
         self._odds = {name.removeprefix("odds."): odds for name, odds in arrays.items() if name.startswith("odds.")}
 
     @classmethod
-    def among(cls, arrays: Mapping[str, np.ndarray]) -> Self | None:
+    def from_model_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self | None:
         """The detector that a model's arrays hold, or None if the model has none."""
         own = {name.removeprefix(_PREFIX): array for name, array in arrays.items() if name.startswith(_PREFIX)}
         return cls(own) if own else None
 
-    def saved(self) -> dict[str, np.ndarray]:
+    def to_model_arrays(self) -> dict[str, np.ndarray]:
         return {_PREFIX + name: array for name, array in self.arrays.items()}
 
     @property
@@ -76,6 +76,6 @@ class Detector:
         # A blank translation is a case of its own, which needs no detector.
         return DamageScores(np.where(pairs.targets.lengths > 0, margins.max(axis=1), -np.inf), margins.argmax(axis=1))
 
-    def relaxed(self, margin: float) -> "Detector":
+    def with_raised_limits(self, margin: float) -> "Detector":
         """A copy that rejects only what exceeds the limits by more than `margin`."""
         return Detector(self.arrays | {"limits": self.arrays["limits"] + margin})

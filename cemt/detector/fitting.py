@@ -85,9 +85,9 @@ def fit_detector(examples: Sequence[Example], lexical: bool = True) -> Detector:
     learned = rows[np.cumsum((sources.lengths * targets.lengths)[rows]) <= _MOST_CELLS]
 
     folds = []
-    for fold in range(_FOLDS):
-        held_out = [examples[row] for row in rows[rows % _FOLDS == fold] if examples[row].sound]
-        lexicon = Lexicon(fit_lexicon(sources, targets, learned[learned % _FOLDS != fold])) if lexical else None
+    for n in range(_FOLDS):
+        held_out = [examples[row] for row in rows[rows % _FOLDS == n] if examples[row].sound]
+        lexicon = Lexicon(fit_lexicon(sources, targets, learned[learned % _FOLDS != n])) if lexical else None
         folds.append(_read(held_out, lexicon, usual))
 
     counts = [{name: fold.histogram(name) for name in fold.statistics} for fold in folds]

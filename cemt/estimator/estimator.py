@@ -65,7 +65,10 @@ class Estimator:
     ) -> None:
         self.manifest, self.resources, self.predictor = manifest, resources, predictor
         self._arrays = dict(arrays)  # what is known of the training data, such as "sources"
-        self.detector, self.sources = Detector.among(arrays), KnownSources(arrays, by_id=manifest.trained_in == 1)
+        self.detector, self.sources = (
+            Detector.from_model_arrays(arrays),
+            KnownSources(arrays, by_id=manifest.trained_in == 1),
+        )
         self.features = _features(manifest)
         self.dataset: str | None = None
         self.metrics: dict[str, Any] = {level: each.metrics for level, each in manifest.levels.items() if each.metrics}
@@ -142,7 +145,7 @@ class Estimator:
         """The same model under another manifest, whose calibration was fitted on these sources."""
         tuned = np.union1d(self._arrays["tuned"], sources)
         arrays = self._arrays | {"sources": np.union1d(self.fitted_sources, tuned), "tuned": tuned}
-        arrays |= detector.saved() if detector else {}
+        arrays |= detector.to_model_arrays() if detector else {}
         return Estimator(replace(manifest, fingerprint=""), self.resources, self.predictor, arrays)
 
     def watch(self) -> DriftMonitor:

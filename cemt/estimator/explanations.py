@@ -13,7 +13,7 @@ import torch
 from cemt.corpus.levels import LEVELS
 from cemt.corpus.rows import Rows
 from cemt.datasets.batch import Batch
-from cemt.detector.detector import GARBAGE, confidence_left
+from cemt.detector.detector import GARBAGE, confidence_factor
 from cemt.estimator.manifest import TrainedLevel
 from cemt.estimator.results import ScoredHypothesis
 from cemt.estimator.scored import OVER_LIMIT
@@ -148,6 +148,6 @@ def overriding_reasons(hypothesis: ScoredHypothesis, empty: bool, margin: float)
         return [Reason(OVER_LIMIT, -1.0, messages[OVER_LIMIT])]
     if GARBAGE in messages:
         left = hypothesis.confidence
-        effect = -1.0 if left is None else left - left / float(confidence_left(np.array(margin)))
+        effect = -1.0 if left is None else left - left / float(confidence_factor(np.array(margin)))
         return [Reason(GARBAGE, round(effect, _DIGITS), messages[GARBAGE]), *reasons[: REASONS - 1]]
     return [UNTRANSLATED] if empty else reasons

@@ -9,7 +9,7 @@ import numpy as np
 from cemt.corpus.chunk import rows_of
 from cemt.corpus.levels import LEVELS
 from cemt.corpus.profile import Datasets
-from cemt.detector.detector import confidence_left
+from cemt.detector.detector import confidence_factor
 from cemt.errors import InputError
 from cemt.estimator.cut import Cut
 from cemt.estimator.drift import TrainingStatistics
@@ -61,7 +61,7 @@ class Tuning(msgspec.Struct):
         """The scores and confidences of translations that the detector rejects by these margins."""
         if (confidence := self.confidence(outputs)) is None:
             return np.full(len(outputs), HOPELESS), None
-        confidence *= confidence_left(margins)
+        confidence *= confidence_factor(margins)
         low, high = np.full(len(outputs), np.arcsinh(HOPELESS / 2)), np.arcsinh(outputs.astype(np.float64))
         for _ in range(45):  # bisection, for the output that has this confidence: both must give one order
             middle = (low + high) / 2

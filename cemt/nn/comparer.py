@@ -102,7 +102,8 @@ def _aligned(states: Tensor, ids: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]
 def _overall(sentence_embeddings: Tensor, ids: Tensor, mask: Tensor) -> Tensor:
     """A copy of the source has the best cosines, so the share of pieces that both sides have stands beside them."""
     dtype = sentence_embeddings.dtype
-    cosines = 8 * cosine_similarity(*sentence_embeddings.chunk(2), dim=-1) - 6
+    sources, targets = sentence_embeddings.chunk(2)
+    cosines = 8 * cosine_similarity(sources, targets, dim=-1) - 6
     source_length, length = mask.sum(1, keepdim=True).to(dtype).log().chunk(2)
     shared = (ids[:, :, None] == opposite(ids)[:, None]) & opposite(mask)[:, None]
     copied = 8 * masked_mean(shared.any(-1, keepdim=True).to(dtype), mask) ** 3

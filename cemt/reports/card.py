@@ -44,7 +44,7 @@ def inspect_folder(path: StrPath) -> dict[str, Any]:
     """The card of a saved model, without importing any code that it names."""
     manifest, _, _, training = folder.read(path, trust_code=True)
     built_in = [feature for feature in catalogue(manifest.outside_scores) if feature.name in manifest.features]
-    return _card(manifest, built_in, Detector.among(training), len(training["sources"]))
+    return _card(manifest, built_in, Detector.from_model_arrays(training), len(training["sources"]))
 
 
 def _card(manifest: Manifest, features: Sequence[Feature], detector: Detector | None, sources: int) -> dict[str, Any]:

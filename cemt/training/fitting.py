@@ -132,7 +132,9 @@ class Fitting:
         manifest.norms = provenance.norms(data)
         self._sources = provenance.source_arrays(data)
         self._detector = train_detector(data)
-        training = self._sources | self._describe_features() | (self._detector.saved() if self._detector else {})
+        training = (
+            self._sources | self._describe_features() | (self._detector.to_model_arrays() if self._detector else {})
+        )
         arrays = {name: np.array(array) for name, array in learned_arrays(data.plan, WHOLE).items()}
         return Estimator(manifest, data.resources.with_arrays(arrays), predictor, training)
 

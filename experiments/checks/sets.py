@@ -35,7 +35,7 @@ def human_translations(data: Path, locales: Path, half: str) -> dict[str, list[S
 
 def recent_sets(data: Path, half: str) -> dict[str, list[Segment]]:
     """The apps' strings, the references of WMT23 and WMT24, and the translations in which raters found no error."""
-    sets = defaultdict(list)
+    sets: dict[str, list[Segment]] = defaultdict(list)
     for row in strings(data):
         if (row.pop("app") in _DEV_APPS) == (half == "dev"):
             source, _ = row.pop("en"), row.pop("key")

@@ -146,7 +146,7 @@ def train(
     texts = list({text or "" for row in rows for text in (row.source, row.hypotheses[0].text)})
     sizes: dict[str | None, int] = dict(zip(texts, map(len, encoder.encoder.collator.split(texts)), strict=True))
     batches = [batch for _ in range(settings.epochs) for batch in grouped(rows, sizes, rng)]
-    modules = nn.ModuleList(network.module.train().requires_grad_() for network in networks)
+    modules: Any = nn.ModuleList(network.module.train().requires_grad_() for network in networks)
     offsets = nn.Embedding.from_pretrained(_first_offsets(rows, raters), freeze=False)
     groups = [{"params": modules.parameters()}, {"params": offsets.parameters(), "lr": 5e-3, "weight_decay": 0.0}]
     optimizer = torch.optim.AdamW(groups, settings.learning_rate, weight_decay=settings.weight_decay, fused=True)
@@ -160,8 +160,8 @@ def train(
         torch.manual_seed(step)
         batch = batch_of(found, encoder, raters)
         with torch.autocast("cpu", enabled=torch.cpu._is_avx512_bf16_supported()):
-            compared = networks[0].module.compare(batch)
-            all_outputs = [network.module.weigh(batch, *compared) for network in networks]
+            compared = modules[0].compare(batch)
+            all_outputs = [module.weigh(batch, *compared) for module in modules]
         for network, outputs in zip(networks, all_outputs, strict=True):
             loss = _loss(batch, outputs, offsets(batch.lists), network._inputs["quality"], settings)
             loss.backward()

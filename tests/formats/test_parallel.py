@@ -67,5 +67,5 @@ def test_a_bad_score_names_its_line(write, value):
 
 
 def test_a_list_needs_a_score_for_each_translation(write):
-    with pytest.raises(InputError, match="a has 2 translations, but .*da has 1 lines"):
+    with pytest.raises(InputError, match=r"a has 2 translations, but .*da has 1 lines"):
         list(read(write("a", "a\n"), "text", systems=[write("b", "b\n")], quality={"da": write("da", "1\n")}))

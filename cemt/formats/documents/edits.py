@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import AnyStr
+from typing import Any, AnyStr
 from xml.sax.saxutils import quoteattr
 
 from cemt.formats.documents.markup import Element
@@ -14,7 +14,7 @@ _ATTRIBUTE = re.compile(r"""\s+([^\s=<>]+)\s*=\s*("[^"]*"|'[^']*')""")
 
 def edited(document: AnyStr, edits: Iterable[Edit[AnyStr]]) -> AnyStr:
     """The edits must not overlap. Insertions at one place keep their order."""
-    pieces: list[AnyStr] = []
+    pieces: list[Any] = []
     done = 0
     for start, end, replacement in sorted(edits, key=lambda edit: edit[:2]):
         pieces += [document[done:start], replacement]
