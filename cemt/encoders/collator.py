@@ -89,12 +89,12 @@ class Collator:
 
 def _template(tokenizer: Tokenizer, count: int) -> list[tuple[int, int, int]]:
     """The id, type and side of each place in a row of `count` texts. Each text has one place."""
-    probe = tokenizer.encode(*["a"] * count)
+    probe = tokenizer.encode("a", "a" if count == 2 else None)
     places = zip(probe.ids, probe.type_ids, probe.special_tokens_mask, probe.sequence_ids, strict=True)
     template: list[tuple[int, int, int]] = []
     for piece, kind, special, side in places:
         if special or side not in [earlier for _, _, earlier in template]:
-            template.append((piece, kind, -1 if special else side))
+            template.append((piece, kind, -1 if special else side or 0))
     return template
 
 

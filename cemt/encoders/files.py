@@ -67,7 +67,7 @@ class EncoderFiles:
             return Path(config).parent
         logger.info(f"downloading the encoder {self.name}; this is needed only once")
         with self._downloading():
-            for patterns in (_SMALL_FILES, *_WEIGHTS.values()):  # the weights come last, so they show that all is here
+            for patterns in (_SMALL_FILES, *([each] for each in _WEIGHTS.values())):  # weights last: then all is here
                 found = snapshot_download(
                     self.name, revision=self.commit, allow_patterns=patterns, ignore_patterns="*/*"
                 )
@@ -87,7 +87,7 @@ class EncoderFiles:
         digest = xxhash.xxh3_128()
         for path in _weight_files(self.folder):
             with path.open("rb") as file:
-                file_digest(file, lambda: digest)  # type: ignore[arg-type, return-value]
+                file_digest(file, lambda: digest)
         return digest.hexdigest()
 
     def verify(self, other_checksum: Callable[[], str | None] = lambda: None) -> None:

@@ -57,6 +57,7 @@ class Optimization:
         planned = {key: lengths[self._interval] for key in _LENGTHS if settings.get(key, 0) is None}
         self._scheduler = _built(settings | planned, LRScheduler, "scheduler", optimizer)
         self._optimizer, self._scaler, self._warmup_steps, self._max_norm = optimizer, scaler, warmup_steps, max_norm
+        self._parts: list[Any] = [optimizer, self._scheduler, scaler]  # what a checkpoint keeps
         self._planned_steps, self.steps = lengths["step"], 0
 
     @property
@@ -92,9 +93,9 @@ class Optimization:
             self._scheduler.step()
 
     def state_dict(self) -> list[Any]:
-        return [self.steps, *(part.state_dict() for part in (self._optimizer, self._scheduler, self._scaler))]
+        return [self.steps, *(part.state_dict() for part in self._parts)]
 
     def load_state_dict(self, state: list[Any]) -> None:
         self.steps, *states = state
-        for part, saved in zip((self._optimizer, self._scheduler, self._scaler), states, strict=True):
+        for part, saved in zip(self._parts, states, strict=True):
             part.load_state_dict(saved)

@@ -188,8 +188,8 @@ class _Training:
         for average, weights in zip(self.average.parameters(), self.module.parameters(), strict=True):
             if average is not weights:
                 average.lerp_(weights, rate)
-        for average, buffer in zip(self.average.buffers(), self.module.buffers(), strict=True):
-            average.copy_(buffer)
+        for copied, buffer in zip(self.average.buffers(), self.module.buffers(), strict=True):
+            copied.copy_(buffer)
 
     def _weights(self) -> dict[str, Tensor]:
         return copy.deepcopy(self.average.state_dict())

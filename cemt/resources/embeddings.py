@@ -67,7 +67,7 @@ class Embeddings:
 
         words, target, source = len(self.words), self.chunk.target, self.source_rows
         by_layer, covered = np.zeros((4, words, 2), np.float32), np.zeros((source.size, 2), np.float32)
-        found = WordAlignment(*by_layer, covered, *np.zeros((2, words)), np.zeros_like(self.words[:, 0]))
+        found = WordAlignment._make([*by_layer, covered, *np.zeros((2, words)), np.zeros_like(self.words[:, 0])])
         both = np.flatnonzero(target.lengths * source.lengths)
         for group in like_lengths(np.maximum(target.lengths, source.lengths)[both], len(both), _ALIGNED_AT_ONCE):
             self._align(both[group], found)

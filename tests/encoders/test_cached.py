@@ -146,7 +146,7 @@ def test_a_download_that_breaks_off_is_named_and_is_taken_up_again(hub, tmp_path
         pass
 
     def download(name, revision, allow_patterns, **_):
-        if "safetensors" in allow_patterns:
+        if "model*.safetensors" in allow_patterns:
             if not attempts.pop():
                 raise Broken("peer closed connection")
             shutil.copy(TINY / "model.safetensors", folder)
