@@ -79,7 +79,7 @@ class Metric:
     def applies_to(self, level: str) -> bool:
         return level == "word" if self.key.startswith("span_") else level == "sentence" or self.key not in _OF_SENTENCES
 
-    def from_model_arrays(self, levels: Collection[str]) -> "Metric":
+    def among(self, levels: Collection[str]) -> "Metric":
         """As the objective of a run that trains these levels. Without a level of its own, it takes the first."""
         fitting = [level for level in levels if self.level in (None, level) and self.applies_to(level)]
         if not fitting:

@@ -42,7 +42,9 @@ def test_every_format_version_has_a_saved_model():
 def test_a_saved_model_gives_its_scores_also_when_saved_again(folder, tmp_path):
     expected = leaves([json.loads(line) for line in folder.with_suffix(".jsonl").read_bytes().splitlines()])
     estimator = cemt.load(folder)
-    tolerance = 2e-3 if estimator.runtime == "int8" else 1e-5  # another processor may round a value the other way
+    tolerance = (
+        2e-3 if estimator.manifest.resources["encoder_runtime"] == "int8" else 1e-5
+    )  # another processor may round a value the other way
     estimator.save(tmp_path / "again")
     assert scores(estimator, folder) == pytest.approx(expected, abs=tolerance)
     assert scores(cemt.load(tmp_path / "again"), folder) == pytest.approx(expected, abs=tolerance)
