@@ -22,10 +22,8 @@ def train(args: argparse.Namespace) -> _Report:
         dev = list(data.sample(data.rows(args.data, "dev"), args.share * _FIRST_DEV))
         training.first_stage(earlier, dev, args.runs / "first")
     rows, dev = (today.rows(args.data, split, args.share) for split in ("train", "dev"))
-    model = training.second_stage(first, rows, args.runs / "second.pt")
-    halves = [
-        row for name in modern.SETS for row in modern.rows(args.data, name, "dev", round(args.share * modern.ROWS))
-    ]
+    model = training.second_stage(first, rows, args.runs)
+    halves = [modern.rows(args.data, name, "dev", round(args.share * modern.ROWS)) for name in modern.SETS]
     training.ship(model, [*earlier, *rows], dev, halves, args.output)
     yield "dev", {level: trained.metrics["dev"]["iroc"] for level, trained in model.manifest.levels.items()}
 

@@ -1,10 +1,12 @@
 """The second stage: a network goes on learning from today's MT, while offsets absorb how strict each rater is."""
 
 import logging
+import math
 import random
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -31,23 +33,28 @@ logger = logging.getLogger(__name__)
 AUXILIARY = ("da", "da_raw", "hter", "mqm")
 _WORD_LABELS = WordLabels("given", partial=True), SourceWordLabels("given", partial=True)
 _PIECES = 1400  # of one side of a batch, once padded
-# Half of the made rows are wrong. These offsets teach the networks to score them lower by as much, so that such an
-# error falls below the usual cuts, although most of today's MT is right.
-_MADE = {"planted": 1.0, "apps": 1.5}
+_MADE = ("planted", "apps")  # the first stands for every other made row too
 _TOGETHER = 4  # rows of one source that share a batch
 
 
 @dataclass(frozen=True)
 class Settings:
-    """Chosen on dev."""
+    """Of one pass over the rows. Chosen on dev.
 
-    epochs: int = 1
-    learning_rate: float = 7e-4
-    weight_decay: float = 0.1
+    Half of the made rows are wrong. `made_offsets`, one for each of `_MADE`, teach the networks to score those rows
+    lower by as much, so that such an error falls below the usual cuts although most of today's MT is right.
+    """
+
+    share: float  # of the batches
+    learning_rate: float
+    made_offsets: tuple[float, float]
+    locating: float  # the weight of putting the lowest word score in a major error
     ranking: float = 0.3  # the weight of ordering the translations of one source
-    locating: float = 0.2  # the weight of putting the lowest word score in a major error
-    words: float = 1.0
     made_weight: float = 0.5  # of a row that is made, where one that a rater judged has 1
+    weight_decay: float = 0.1
+
+
+PASSES = Settings(1.0, 7e-4, (1.0, 1.5), 0.2), Settings(0.13, 4e-4, (1.0, 3.4), 0.4)
 
 
 def batch_of(rows: Sequence[Segment], encoder: CachedEncoder, raters: Sequence[str] = ()) -> Batch:
@@ -122,7 +129,7 @@ def _loss(batch: Batch, outputs: dict[str, Tensor], offsets: Tensor, scales: Ten
     for n, level in enumerate(("word", "source_word"), 1):
         words = outputs[level][:, 0] + batch.spread(level, offsets[:, n])
         each = _nll(words, batch.correct(level), batch.spread(level, torch.where(post_edited, 2, weights)))
-        loss = loss + settings.words * (each + severity_loss(words, getattr(batch, f"{level}_major")) * len(words)) / 20
+        loss = loss + (each + severity_loss(words, getattr(batch, f"{level}_major")) * len(words)) / 20
 
     owner, doubt = torch.repeat_interleave(batch.lengths), (-outputs["word"].float()[:, 0]).clamp(-30, 30).exp()
     total, in_major = (torch.zeros(len(batch)).index_add(0, owner, d) for d in (doubt, doubt * (batch.word_major == 1)))
@@ -134,20 +141,30 @@ def networks_of(predictor: Predictor) -> list[Bilingual]:
     return [member.serving("sentence") for member in vars(predictor.serving("sentence"))["_predictors"].values()]
 
 
-def train(
-    networks: Sequence[Bilingual],
-    rows: Sequence[Segment],
-    encoder: CachedEncoder,
-    checkpoint: Path,
-    settings: Settings = Settings(),
-) -> None:
-    """The networks meet the same batches, so that the vectors are read once. It goes on from `checkpoint`, if any."""
-    rng, raters = random.Random(0), [*_MADE, *sorted({str(row.dataset) for row in rows if is_rated(row)})]
+def train(networks: Sequence[Bilingual], rows: Sequence[Segment], encoder: CachedEncoder, checkpoints: Path) -> None:
+    """Each of `PASSES` goes on from its file in the folder `checkpoints`, if it has one."""
+    raters = [*_MADE, *sorted({str(row.dataset) for row in rows if is_rated(row)})]
     texts = list({text or "" for row in rows for text in (row.source, row.hypotheses[0].text)})
     sizes: dict[str | None, int] = dict(zip(texts, map(len, encoder.encoder.collator.split(texts)), strict=True))
-    batches = [batch for _ in range(settings.epochs) for batch in grouped(rows, sizes, rng)]
-    modules: Any = nn.ModuleList(network.module.train().requires_grad_() for network in networks)
     offsets = nn.Embedding.from_pretrained(_first_offsets(rows, raters), freeze=False)
+    for number, settings in enumerate(PASSES):
+        offsets.weight.data[: len(_MADE), 0] = torch.tensor(settings.made_offsets)
+        batches = grouped(rows, sizes, random.Random(number))
+        batches = batches[: math.ceil(settings.share * len(batches))]
+        read = partial(batch_of, encoder=encoder, raters=raters)
+        _one_pass(networks, offsets, batches, read, settings, checkpoints / f"pass{number + 1}.pt")
+
+
+def _one_pass(
+    networks: Sequence[Bilingual],
+    offsets: nn.Embedding,
+    batches: Sequence[Sequence[Segment]],
+    read: Callable[[Sequence[Segment]], Batch],
+    settings: Settings,
+    checkpoint: Path,
+) -> None:
+    """The networks meet the same batches, so that the vectors are read once."""
+    modules: Any = nn.ModuleList(network.module.train().requires_grad_() for network in networks)
     groups = [{"params": modules.parameters()}, {"params": offsets.parameters(), "lr": 5e-3, "weight_decay": 0.0}]
     optimizer = torch.optim.AdamW(groups, settings.learning_rate, weight_decay=settings.weight_decay, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: min((step + 1) / 50, 1 - step / len(batches)))
@@ -158,7 +175,7 @@ def train(
     losses = []
     for step, found in list(enumerate(batches, 1))[schedule.last_epoch :]:
         torch.manual_seed(step)
-        batch = batch_of(found, encoder, raters)
+        batch = read(found)
         with torch.autocast("cpu", enabled=torch.cpu._is_avx512_bf16_supported()):
             compared = modules[0].compare(batch)
             all_outputs = [module.weigh(batch, *compared) for module in modules]
@@ -185,7 +202,6 @@ def _first_offsets(rows: Sequence[Segment], raters: Sequence[str]) -> Tensor:
             verdicts[row.dataset].append((row.hypotheses[0].quality or {})["kept"])
     usual = np.mean([verdict for found in verdicts.values() for verdict in found])
     offsets = torch.zeros(len(raters), 3)
-    offsets[: len(_MADE), 0] = torch.tensor([*_MADE.values()])
     for n, rater in enumerate(raters[len(_MADE) :], len(_MADE)):
         share = (sum(verdicts[rater]) + 20 * usual) / (len(verdicts[rater]) + 20)
         offsets[n] = float(np.log(share / (1 - share)) - np.log(usual / (1 - usual)))

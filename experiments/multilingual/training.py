@@ -2,10 +2,13 @@
 
 import random
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 from msgspec.structs import replace
+from scipy.optimize import brentq
+from scipy.special import expit
 
 import cemt
 from cemt.cache import cache_root
@@ -16,6 +19,7 @@ from cemt.estimator.drift import TrainingStatistics
 from cemt.estimator.spans import tune_severity
 from cemt.estimator.tuning import level_metrics, tune
 from cemt.metrics.outcomes import Outcomes
+from cemt.models.calibration import Calibration, logistic_regression
 from cemt.models.predictor import Predictor
 from cemt.resources import Resources
 from cemt.resources.embeddings import ENCODER
@@ -46,7 +50,7 @@ def first_stage(rows: Rows, dev: Rows, run: Path) -> None:
     cemt.train(FIRST_STAGE, run, train=mixed, dev=_unnamed(dev))
 
 
-def second_stage(first: Path, rows: Rows, checkpoint: Path) -> cemt.Estimator:
+def second_stage(first: Path, rows: Rows, checkpoints: Path) -> cemt.Estimator:
     """The first stage's networks and detector, on the 8-bit encoder and by sentences."""
     manifest, weights, arrays, training = folder.read(first, False)
     manifest.resources["encoder_runtime"] = "int8"
@@ -55,47 +59,53 @@ def second_stage(first: Path, rows: Rows, checkpoint: Path) -> cemt.Estimator:
     predictor = Predictor({name: level.model for name, level in manifest.levels.items()}, manifest.task, "cpu")
     predictor.restore(weights)
     resources = Resources(manifest.resources, arrays, "cpu", cache_root())
-    continuing.train(continuing.networks_of(predictor), rows, resources[ENCODER], checkpoint)
+    continuing.train(continuing.networks_of(predictor), rows, resources[ENCODER], checkpoints)
     predictor.restore(predictor.state())  # in half precision, as they are saved
     return cemt.Estimator(replace(manifest, fingerprint=""), resources, predictor, training)
 
 
-def ship(model: cemt.Estimator, rated: Rows, dev: Rows, modern: Rows, place: Path) -> None:
-    """Tune and save it. `rated` has the rows of both stages, `dev` the second's, and `modern` four dev halves.
+def ship(model: cemt.Estimator, rated: Rows, dev: Rows, halves: Sequence[Rows], place: Path) -> None:
+    """Tune and save it. `rated` has the rows of both stages, `dev` the second's, and `halves` four sets' dev halves.
 
     It is meant for any language, so it keeps no statistics of its training text to warn by. And it knows again only
     the sources that people rated: a string such as "Save" is in everyone's files.
     """
-    manifest, outcomes = model.manifest, {}
-    by_raters = [row for row in dev if row.hypotheses[0].errors is not None]
-    made = [row for row in dev if row.dataset in ("planted", "strings")]
-    scores = {
-        name: _scores(model, rows) for name, rows in {"modern": modern, "raters": by_raters, "made": made}.items()
-    }
-    for name, groups in {
-        "sentence": ["modern"],
-        "word": ["modern", "raters"],
-        "source_word": ["raters", "made"],
-    }.items():
+    manifest, modern = model.manifest, [_scores(model, half) for half in halves]
+    by_raters = _scores(model, [row for row in dev if row.hypotheses[0].errors is not None])
+    made = _scores(model, [row for row in dev if row.dataset in ("planted", "strings")])
+    for name, sets in {"sentence": modern, "word": [*modern, by_raters], "source_word": [by_raters, made]}.items():
         level = manifest.levels[name]
-        outputs, labels, sources = (
-            np.concatenate(part) for part in zip(*(scores[g][name] for g in groups), strict=True)
-        )
-        outcomes[name] = Outcomes(labels > 0, outputs, None, sources, None)
-        tune(level, outcomes[name])
+        outputs, labels, sources = map(np.concatenate, zip(*(scores[name] for scores in sets), strict=True))
+        outcomes = Outcomes(labels > 0, outputs, None, sources, None)
+        tune(level, outcomes)
         if LEVELS[name].lengths:
             tune_severity(level, outputs, labels)
-        outcomes[name].probability, level.meaning = level.confidence(outputs), _MEANINGS[name]
-        level.metrics = {"dev": level_metrics(level, outcomes[name], 0)}
+        else:
+            del level.thresholds["mark"]
+        if name != "source_word":
+            level.calibration = _across_raters(outputs, labels > 0, [len(scores[name][0]) for scores in sets])
+        outcomes.probability, level.meaning = level.confidence(outputs), _MEANINGS[name]
+        level.metrics = {"dev": level_metrics(level, outcomes, 0)}
     _choose_editing_thresholds(model, dev)
 
     manifest.norms, manifest.adapted_on = TrainingStatistics(), 0
     model.save(place)
     contents = folder.read(place, False)
     trained = [model.sources.key(row) for row in rated if is_rated(row)]
-    tuned = np.setdiff1d([model.sources.key(row) for row in (*dev, *modern) if is_rated(row)], trained)
+    tuned = np.setdiff1d([model.sources.key(row) for row in chain(dev, *halves) if is_rated(row)], trained)
     training = {**contents.training, "sources": np.union1d(trained, tuned), "tuned": tuned}
     folder.write(place, contents._replace(manifest=replace(contents.manifest, fingerprint=""), training=training))
+
+
+def _across_raters(outputs: np.ndarray, correct: np.ndarray, sizes: Sequence[int]) -> Calibration:
+    """Platt's scaling, with the slope that holds within each set of these sizes, and the offset of all together.
+
+    One fit to the pool would take the raters' differences for noise, and leave plainly wrong text a high confidence.
+    """
+    design = np.column_stack([outputs, np.repeat(np.eye(len(sizes)), sizes, axis=0)])
+    slope = float(logistic_regression(design, correct, np.ones(len(correct)))[0][0])
+    offset = brentq(lambda offset: expit(slope * outputs + offset).mean() - correct.mean(), -10, 10)
+    return Calibration(centre=0.0, scale=1.0, a=slope, b=0.0, c=offset)
 
 
 def _scores(model: cemt.Estimator, rows: Rows) -> Mapping[str, list[np.ndarray]]:
