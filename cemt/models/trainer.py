@@ -73,7 +73,7 @@ class Trainer:
     seed: int = 0
     recalibrated: bool = True
     name: str = ""
-    report: Callable[[str, int, Mapping[str, float]], None] = lambda name, epoch, figures: None
+    report: Callable[[str, int, Mapping[str, float]], None] = lambda name, step, figures: None
     optimizer: Mapping[str, Any] = field(default_factory=ADAMW.copy)
     scheduler: Mapping[str, Any] = field(default_factory=CONSTANT.copy)
     losses: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import re
 import tarfile
 import threading
 from collections import Counter
@@ -125,7 +126,10 @@ def test_a_changed_or_missing_file_is_refused(repository, url, tmp_path):
 
 
 def test_the_checksums_are_those_of_the_real_files(shared):
-    lines = download._CHECKSUMS.read_text().splitlines()
+    """test_span_sets.py has the other data sets."""
+    lines = [
+        line for line in download._CHECKSUMS.read_text().splitlines() if re.search(" (mlqe_pe|wmt22|mqm_ted)/", line)
+    ]
     assert len(lines) == 7 * 3 * 2 + 8 + 4 + 15 + 2
     flat = {"wmt22": "wmt22-zh-en", "mqm_ted": "mqm-ted"}
     for checksum, name in map(str.split, lines):
