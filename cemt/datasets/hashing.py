@@ -104,7 +104,7 @@ def _source_files(package: str) -> Iterator[Path | None]:
         script = sys.modules[package]
         yield Path(script.__file__) if os.path.isfile(getattr(script, "__file__", "")) and script.__file__ else None
         yield from _source_files(script.__package__.partition(".")[0]) if script.__package__ else ()
-    elif package in sys.modules and sys.modules[package].__spec__ is None:
+    elif package in sys.modules and getattr(sys.modules[package], "__spec__", None) is None:
         yield None
     elif spec := find_spec(package):
         yield from [Path(spec.origin)] if spec.origin and os.path.isfile(spec.origin) else []

@@ -70,7 +70,7 @@ def calibrate(
         _retune(name, manifest.levels[name], {pair: part[name] for pair, part in found.items()}, estimator.dataset)
     if len(rows) < _FEW:
         logger.info(f"{len(rows)} segments are few, so they mainly shift all probabilities up or down")
-    else:
+    if len(rows) >= _FEW or manifest.norms.gauges:
         manifest.norms = TrainingStatistics.of(rows, manifest.tokenizer, manifest.requires)
     if manifest.all_cuts:
         logger.info("the stored cut is dropped; prove one for the new model with cemt threshold")

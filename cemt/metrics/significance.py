@@ -38,11 +38,13 @@ def paired_bootstrap(
     thresholds: tuple[Sequence[Thresholds], Sequence[Thresholds]] | None = None,
     resamples: int = 1000,
     seed: int = 0,
+    across_labels: bool = False,
 ) -> PairedTest:
     """A metric of `first` minus that of `second`. Several runs on a side are averaged.
 
     Runs may have different rows, as folds do, if both sides have the same sets of rows. Each set is resampled alone.
-    A metric of decisions, such as MCC, needs the `thresholds` of each run on each side.
+    A metric of decisions, such as MCC, needs the `thresholds` of each run on each side. Runs whose labels differ
+    are refused unless `across_labels`, which asks whether one kind of label is easier to predict than another.
     """
     sides = [[side] if isinstance(side, Outcomes) else list(side) for side in (first, second)]
     if not all(sides) or resamples < 1:
@@ -50,6 +52,9 @@ def paired_bootstrap(
     ours, theirs = (_by_rows(side, thresholds and thresholds[n]) for n, side in enumerate(sides))
     if ours.keys() != theirs.keys():
         raise InputError("runs on different rows cannot be paired")
+    for runs in () if across_labels else ([run for run, _ in (*ours[rows], *theirs[rows])] for rows in ours):
+        if not all(_same_labels(runs[0], other, metric) for other in runs):
+            raise InputError("runs whose labels differ cannot be paired")
     gaps = [_gaps(ours[rows], theirs[rows], metric, resamples, seed + n) for n, rows in enumerate(ours)]
     if (test := paired_test(np.mean(gaps, axis=0))) is None:
         raise InputError(f"{metric} is undefined for one of the runs")
@@ -68,8 +73,6 @@ def _gaps(first: Sequence[_Run], second: Sequence[_Run], metric: str, resamples:
     rows = first[0][0]
     if number_sources(rows.group)[0] < 2:
         raise InputError("a paired bootstrap needs at least two sources")
-    if not all(_same_labels(rows, other, metric) for other, _ in (*first, *second)):
-        raise InputError("runs whose labels differ cannot be paired")
     bootstrap = Bootstrap(rows.group, resamples, seed)
     ours, theirs = (np.mean([resample(metric, *run, bootstrap) for run in side], axis=0) for side in (first, second))
     return ours - theirs

@@ -66,7 +66,7 @@ def _test(contrast: Contrast, results: Results) -> Evidence:
                     f"{contrast.first} and {contrast.second} are one model: the data lacks what parts them"
                 )
         if contrast.metric == "iroc":
-            difference, bounds, _ = paired_bootstrap(first, second, resamples=RESAMPLES)
+            difference, bounds, _ = paired_bootstrap(first, second, resamples=RESAMPLES, across_labels=True)
         else:
             difference, bounds = _share_difference(first[0], second[0])  # labels are the same under every seed
     except InputError as error:

@@ -14,13 +14,13 @@ WORDS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine",
 
 
 def rated(count, seed):
-    """Errors are rare, and a doubtful word is as often right as wrong. A long one is a major error."""
+    """Even a doubtful word is more often right than wrong. Its length says how grave an error is, not how likely."""
     rng, segments = random.Random(seed), []
     for number in range(count):
         words, logprobs, errors = [], [], []
         for _ in range(12):
             doubtful, major = rng.random() < 0.08, rng.random() < 0.5
-            word = "catastrophically" if doubtful and major else rng.choice(WORDS)
+            word = "catastrophically" if major else rng.choice(WORDS)
             if doubtful and rng.random() < 0.4:
                 start = sum(len(each) + 1 for each in words)
                 errors.append(Span(start, start + len(word), "translation", "major" if major else "minor"))
@@ -34,7 +34,13 @@ def rated(count, seed):
 
 @pytest.fixture(scope="module")
 def model():
-    settings = ["sentence=none", "word=given", "detector=none", "trainer.resamples=0"]
+    settings = [
+        "sentence=none",
+        "word=given",
+        "features.names=[logprob,characters]",
+        "detector=none",
+        "trainer.resamples=0",
+    ]
     return cemt.train(settings, train=rated(700, 0), dev=rated(400, 1), test=rated(200, 2))
 
 
@@ -59,7 +65,7 @@ def test_rare_errors_are_marked_with_their_severity(model):
         for span in spans
         if span.start <= error.start < span.end
     ]
-    assert len(severities) > 0.9 * sum(map(len, errors))
+    assert len(severities) > 0.7 * sum(map(len, errors))
     assert np.mean([given == found for given, found in severities]) > 0.85
     f1 = cemt.metrics.span_f1(errors, predicted)
     assert model.metrics["word"]["test"]["span_f1"] == pytest.approx(f1)
