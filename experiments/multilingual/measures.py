@@ -68,8 +68,11 @@ def app_strings(model: Estimator, data: Path, split: str) -> Figures:
     """An app that it has not learned from: its own translations, and those of strings that differ in one word."""
     rows = list(apps.rows(data, split, *apps.MEASURED))
     kept, confidence = _kept(rows), _confidences(scored(model, rows))
+    cut = float(np.quantile(confidence[~kept], 0.93))
     return {
         "IROC": metrics.iroc(kept, confidence),
+        "the cut that accepts 7% of siblings": cut,
+        "good accepted there": float((confidence[kept] > cut).mean()),
         "good accepted at 0.7": float((confidence[kept] >= 0.7).mean()),
         "siblings accepted at 0.7": float((confidence[~kept] >= 0.7).mean()),
     }
