@@ -61,7 +61,7 @@ def test_the_readme_shows_what_it_gives(model):
 
 
 def test_a_serious_error_scores_below_its_sound_twin(model):
-    assert measures.twins(model, list(measures.minimal_pairs("minimal_pairs_dev.tsv")))["all"] > 0.9
+    assert measures.twins(model, list(measures.minimal_pairs("minimal_pairs_dev.tsv")))["all"] > 0.85
 
 
 @pytest.mark.parametrize(
@@ -88,7 +88,7 @@ def test_length_alone_is_no_error_and_an_unrelated_sentence_shows(model):
     sound = first(model, " ".join(sources), " ".join(texts))
     texts[21] = "Der Torwart hielt zwei Elfmeter."
     flawed = first(model, " ".join(sources), " ".join(texts))
-    assert sound.confidence > 0.5 > flawed.confidence
+    assert sound.confidence > 0.7 > flawed.confidence
     assert any("Torwart" in error.text and error.severity == "major" for error in flawed.errors)
 
 

@@ -271,7 +271,7 @@ def test_the_view_survives_a_reload_and_is_reached_by_keyboard(show, model):
 
 
 def test_the_list_stays_in_place_under_the_keyboard_and_the_slider(show, model):
-    page = show(model, [pair("kara", f"béch {'béll' * (n % 5)}", file="a") for n in range(90)])
+    page = show(model, [pair(f"kara {n}", f"béch {'béll' * (n % 5)} {n}", file="a") for n in range(90)])
     page.evaluate("scrollTo(0, 2000)")
     page.keyboard.press("/")
     while not page.locator(".context:focus").count():
