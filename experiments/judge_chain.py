@@ -52,9 +52,9 @@ def curve(data: Path, name: str, model: str) -> dict[float, tuple[float, float]]
     dev, (test, kept) = assessed(data, name, "dev", model), assessed(data, name, "test", model)
     points = {0.0: (0.0, skipping([a._replace(needs_judge=False, judgement=None) for a in test], kept))}
     for share in SHARES:
-        weighing, _ = learn_weighing(*dev, PRECISION, share)
+        weighing, _ = learn_weighing(*dev, share)
         weighed = [a._replace(weighing=weighing) for a in test]
-        asked = [(a.scored.confidence or 0) >= weighing.floor and not a.is_above_ceiling for a in weighed]
+        asked = [(a.scored.confidence or 0) >= weighing.floor for a in weighed]
         points[share] = float(np.mean(asked)), skipping(weighed, kept)
     return points
 

@@ -44,26 +44,20 @@ class Assessment(NamedTuple):
         return self.judgement.score if self.judgement else None
 
     @property
-    def is_above_ceiling(self) -> bool:
-        """Whether it is among the most confident segments, which a cut with a --judge-share spares the judge."""
-        ceiling = self.weighing.ceiling if self.weighing else None
-        return ceiling is not None and (self.scored.confidence or 0) >= ceiling
-
-    @property
     def confidence(self) -> float:
         """The model's, weighed with the judge's score. Without that, it is no higher than the judge could make it."""
         own = self.scored.confidence
         assert own is not None
         if self.weighing is None:
             return own
-        score = self.weighing.usual_score if self.is_above_ceiling else self.judge_score
+        score = self.judge_score
         weighed = round(float(self.weighing(own, score or 0.0)), DIGITS)
         return min(own, weighed) if score is None else weighed
 
     @property
     def findings(self) -> list[Finding]:
         """What sends the segment to review, whatever its confidence."""
-        if self.judgement is None or self.is_above_ceiling:
+        if self.judgement is None:
             return self.objections
         counts = self.judgement.failure or self.weighing is None or self.weighing.vetoes
         return self.objections + (self.judgement.findings() if counts else [])
@@ -76,7 +70,7 @@ class Assessment(NamedTuple):
     def eligible(self) -> bool:
         """Whether a cut can accept it. It has no finding and does not lack a judgement that it needs."""
         below_floor = self.weighing is not None and (self.scored.confidence or 0) < self.weighing.floor
-        unjudged = self.needs_judge and self.judgement is None and not self.is_above_ceiling
+        unjudged = self.needs_judge and self.judgement is None
         return not (self.findings or below_floor or unjudged)
 
     def accepted(self, cut: Cut | None) -> bool:
@@ -169,7 +163,7 @@ class Chain:
         at_best = assessment._replace(judgement=Judgement(score=0.0))
         matters = at_best.accepted(cut) if cuts else at_best.eligible
         question = Question(assessment.segment, assessment.scored.text, self.checker.glossary)
-        return assessment, question if matters and not assessment.is_above_ceiling else None
+        return assessment, question if matters else None
 
     def _scored_again(self, name: str, assessments: Iterable[Assessment]) -> Iterator[Assessment]:
         judged, to_score = tee(assessments)

@@ -111,7 +111,7 @@ def _prove(unproved: Cut, marks: Sequence[Mark], chain: Chain, judge_share: floa
     if chain.judge and rows:
         _check_answered([each for _, each in rows])
         labels = [bool(mark.correct) for mark in marks]
-        weighing, spent = learn_weighing([each for _, each in rows], labels, unproved.precision, judge_share)
+        weighing, spent = learn_weighing([each for _, each in rows], labels, judge_share)
         weighing = replace(weighing, floor=max(weighing.floor, floor))
     rows = [(m, each._replace(weighing=weighing)) for (m, each), used in zip(rows, spent, strict=True) if not used]
 

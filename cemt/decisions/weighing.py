@@ -1,4 +1,4 @@
-"""Learning from marks how to weigh the judge against the model, and where its calls are best spent."""
+"""Learning from marks how to weigh the judge against the model."""
 
 from collections.abc import Sequence
 
@@ -13,17 +13,15 @@ from cemt.models.weighing import Weighing
 _ONE_IN = 4  # of the marks are set aside for the weighing
 _ENOUGH = 200  # for three parameters
 _MAJORS_TO_TELL = 10  # marked segments with a major error, before reviewers can overrule the judge
-_BANDS = 11  # that are tried
-_Z = 1.645  # a proof needs a precision that is about this many standard errors above the one that it states
 
 
 def learn_weighing(
-    marked: Sequence[Assessment], correct: Sequence[bool], precision: float, share: float = 1.0
+    marked: Sequence[Assessment], correct: Sequence[bool], share: float = 1.0
 ) -> tuple[Weighing, list[bool]]:
     """The weighing, and for each mark whether its label was spent on it. Only the others can prove a cut.
 
     Args:
-        share: of the segments without a finding, the most that the judge is to be asked about.
+        share: of the segments without a finding, the most that the judge is to be asked about: the most confident.
     """
     if not 0 < share <= 1:
         raise InputError(f"the judge's share must be above 0 and at most 1, not {share}")
@@ -40,29 +38,5 @@ def learn_weighing(
     overruled = len(majors_kept) >= _MAJORS_TO_TELL and majors_kept.mean() > 0.5
     weighing = replace(Weighing.fit(confidence[teaches], score[teaches], kept[teaches]), vetoes=not overruled)
     if share < 1 and rows:
-        weighing = _with_best_band(weighing, confidence, score, has_major & weighing.vetoes, share, precision)
+        weighing = replace(weighing, floor=float(np.quantile(confidence, 1 - share)))
     return weighing, spent
-
-
-def _with_best_band(
-    weighing: Weighing, confidence: np.ndarray, score: np.ndarray, vetoed: np.ndarray, share: float, precision: float
-) -> Weighing:
-    """Of the bands of confidence that hold `share` of the rows, the one that lets the most skip review.
-
-    The weighed probabilities stand in for the labels, none of which is read. The highest band wins a tie.
-    """
-    probability, best, most = weighing(confidence, score), weighing, -1
-    for top in np.linspace(1, share, _BANDS):
-        floor, ceiling = np.quantile(confidence, [max(0, top - share), top]).tolist()
-        band, above = replace(weighing, floor=floor), (confidence >= ceiling) & (top < 1)
-        if above.any():
-            scores = np.linspace(0, score.min(), 251)
-            gaps = weighing(confidence[above], scores[:, None]).mean(axis=1) - probability[above].mean()
-            band = replace(band, ceiling=ceiling, usual_score=float(scores[np.abs(gaps).argmin()]))
-        eligible = above | ((confidence >= floor) & ~vetoed)
-        order = np.argsort(-band(confidence, np.where(above, band.usual_score, score))[eligible])
-        sizes = np.arange(1, len(order) + 1)
-        needed = precision + _Z * np.sqrt(precision * (1 - precision) / sizes)
-        if (accepted := sizes[probability[eligible][order].cumsum() / sizes >= needed].max(initial=0)) > most:
-            best, most = band, accepted
-    return best

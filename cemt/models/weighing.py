@@ -18,8 +18,6 @@ class Weighing(msgspec.Struct, frozen=True):
     bias: float
     vetoes: bool = True  # a major error still sends a segment to review, whatever its probability
     floor: float = 0.0  # below this confidence of the model's, the judge is not asked and nothing is accepted
-    ceiling: float | None = None  # from this one it is not asked either, and `usual_score` stands in for its answer
-    usual_score: float = 0.0
 
     def __call__(self, confidence: np.ndarray | float, score: np.ndarray | float) -> np.ndarray:
         return expit(_terms(confidence, score) @ [self.model, self.judge, self.bias])

@@ -178,14 +178,14 @@ def test_labels_overrule_a_judge_that_cries_wolf(cli, server, prove, jsonl, tmp_
     assert any(each["verdict"] == "accept" and each["judge"]["score"] == -5 for each in found)
 
 
-def test_a_share_spends_the_calls_between_the_hopeless_and_the_sure(cli, server, prove, jsonl, tmp_path):
+def test_a_share_spends_the_calls_on_the_most_confident(cli, server, prove, jsonl, tmp_path):
     job = prove(lambda kept, _: [] if kept else [server.error("Datei")], "--judge-share", 0.4, "--precision", 0.85)
     found = verdicts(cli("triage", tmp_path / "proved", jsonl(job), *server.flags))
     assert len(server.attempts) / len(job) == pytest.approx(0.4, abs=0.12)
     accepted = [record for record, each in zip(job, found, strict=True) if each["verdict"] == "accept"]
-    assert len(accepted) > len(server.attempts) and np.mean([is_kept(record) for record in accepted]) > 0.85
+    assert len(accepted) > len(server.attempts) / 2 and np.mean([is_kept(record) for record in accepted]) > 0.85
 
     own = [each["confidence"] for each in verdicts(cli("triage", tmp_path / "proved", jsonl(job), "--confidence", 0))]
     asked = [confidence for confidence, each in zip(own, found, strict=True) if "judge" in each]
     for confidence, each in zip(own, found, strict=True):
-        assert "judge" in each or confidence > max(asked) or (confidence < min(asked) and each["verdict"] == "review")
+        assert "judge" in each or (confidence < min(asked) and each["verdict"] == "review")
