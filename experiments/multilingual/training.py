@@ -121,7 +121,8 @@ def _scores(model: cemt.Estimator, rows: Rows) -> Mapping[str, list[np.ndarray]]
 
 def _choose_editing_thresholds(model: cemt.Estimator, dev: Rows) -> None:
     """The threshold "mcc" is for post-editors' tags, which mark far more words: the best within a pair, on average."""
-    pairs = [_scores(model, [row for row in dev if row.dataset == pair]) for pair in mlqe_pe.PAIRS]
+    by_pair = ([row for row in dev if row.dataset == pair] for pair in mlqe_pe.PAIRS)
+    pairs = [_scores(model, rows) for rows in by_pair if rows]
     for name in ("word", "source_word"):
         tried = np.linspace(-2, 6, 81)
         means = [np.mean([cemt.metrics.mcc(p[name][1] > 0, p[name][0], cut) or 0 for p in pairs]) for cut in tried]
