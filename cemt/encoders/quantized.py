@@ -1,4 +1,4 @@
-"""A BERT encoder in 8 bits, on ONNX Runtime: several times as fast on a CPU, in a third of the memory."""
+"""A BERT encoder in 8 bits, on ONNX Runtime: several times as fast on a CPU."""
 
 import logging
 from collections.abc import Callable
@@ -111,17 +111,24 @@ def _kept(name: str, build: Callable[[Any], bytes]) -> Any:
 
     try:
         path = cache_entry("encoders", xxhash.xxh3_128_hexdigest(name.encode()))
-        if not path.exists():
-            graph = built()
+    except (OSError, InputError) as error:  # the latter for a cache of another user's
+        return _unkept(built(), error)
+    if not path.exists():
+        graph = built()
+        try:
             with output(path) as file:
                 file.write(graph)
-    except OSError as error:
-        logger.warning(f"the 8-bit encoder cannot be kept, so each run starts slowly: {error}")
-        return _session(built())
+        except OSError as error:
+            return _unkept(graph, error)
     try:
         return _session(path)
     except Exception:  # ONNX Runtime's errors share no base class
         raise InputError(f"the 8-bit encoder {path} is damaged; delete it, and it is made again") from None
+
+
+def _unkept(graph: bytes, error: Exception) -> Any:
+    logger.warning(f"the 8-bit encoder cannot be kept, so each run starts slowly: {error}")
+    return _session(graph)
 
 
 def _session(model: bytes | Path) -> Any:

@@ -1,6 +1,7 @@
 """The runtime int8, against transformers' own BERT in single precision."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -39,6 +40,13 @@ def test_a_text_has_the_same_vectors_in_any_batch_and_on_any_processor(monkeypat
     assert all(map(torch.equal, together, (states("int8", [text])[0] for text in TEXTS)))
     monkeypatch.setattr(quantized, "signed_is_exact", lambda: False)
     assert all(map(torch.equal, together, states("int8")))
+
+
+def test_it_scores_without_a_cache_that_it_may_write_to(tmp_path, monkeypatch, caplog):
+    expected, access = states("int8"), os.access
+    monkeypatch.setattr(os, "access", lambda path, *mode: tmp_path not in Path(path).parents and access(path, *mode))
+    assert all(map(torch.equal, expected, states("int8")))
+    assert "cannot be kept" in caplog.text
 
 
 def test_a_damaged_conversion_is_named(tmp_path):
