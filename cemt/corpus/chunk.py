@@ -99,7 +99,7 @@ def rows_of(level: str, layout: Mapping[str, np.ndarray]) -> Rows:
 
 def _blind(segment: Segment) -> Segment:
     hypotheses = [
-        replace(h, tags=None, source_tags=None, quality=None, errors=None)
+        replace(h, tags=None, source_tags=None, quality=None, errors=None, errors_by=None)
         if h.tags or h.source_tags or h.quality or h.errors is not None
         else h
         for h in segment.hypotheses

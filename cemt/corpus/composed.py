@@ -1,12 +1,12 @@
 """Texts as an encoder is given them, with their accents composed, and where their words then stand."""
 
-import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
 
 from cemt.corpus import tokens
 from cemt.corpus.chunk import Chunk
+from cemt.corpus.normalizing import composed
 
 
 def text_arrays(chunk: Chunk) -> dict[str, np.ndarray]:
@@ -24,12 +24,12 @@ def text_arrays(chunk: Chunk) -> dict[str, np.ndarray]:
 
 
 def _composed(text: str, words: Sequence[str]) -> tuple[str, np.ndarray]:
-    return unicodedata.normalize("NFC", text), word_bounds(text, words)
+    return composed(text), word_bounds(text, words)
 
 
 def word_bounds(text: str, words: Sequence[str]) -> np.ndarray:
     """[words, 2]: where each starts and ends, once the text's accents are composed."""
     bounds = [end for s, word in zip(tokens.starts(text, words), words, strict=True) for end in (s, s + len(word))]
-    if not unicodedata.is_normalized("NFC", text):
-        bounds = [len(unicodedata.normalize("NFC", text[:end])) for end in bounds]
+    if composed(text) != text:
+        bounds = [len(composed(text[:end])) for end in bounds]
     return np.array(bounds, np.int32).reshape(-1, 2)

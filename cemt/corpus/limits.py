@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import regex
 
-from cemt.corpus.tokens import UNSPACED, Tokenizer, split_unicode
+from cemt.corpus.tokens import Tokenizer, has_unspaced, split_unicode
 
 if TYPE_CHECKING:
     from cemt.corpus.records import Segment
@@ -48,7 +48,7 @@ def too_many_words(words: Sequence[str]) -> str | None:
     """Scripts without spaces are tokenised a character at a time, so two such tokens count as one word."""
     if len(words) <= MAX_WORDS:
         return None
-    characters = sum(1 for word in words if _unspaced_character().fullmatch(word))
+    characters = sum(1 for word in words if has_unspaced(word[:1]) and regex.fullmatch(r"\X", word))
     if (count := len(words) - characters // 2) <= MAX_WORDS:
         return None
     counting = " (two unspaced characters count as one)" if characters > 1 else ""
@@ -64,11 +64,6 @@ def unreadable(text: str) -> str | None:
         if longest > MAX_MARKS:
             return f"{longest:,} combining marks in a row; the limit is {MAX_MARKS:,}"
     return None
-
-
-@cache
-def _unspaced_character() -> regex.Pattern[str]:
-    return regex.compile(rf"(?={UNSPACED})\X")
 
 
 @cache

@@ -2,7 +2,6 @@
 
 import html
 import re
-import unicodedata
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from itertools import accumulate
@@ -10,6 +9,7 @@ from itertools import accumulate
 import numpy as np
 from rapidfuzz.distance import Indel
 
+from cemt.corpus.normalizing import decomposed
 from cemt.corpus.rows import Rows
 
 MAX_MISMATCH = 0.25  # past this share of unaligned bytes, the pieces are taken to spell another sentence
@@ -19,7 +19,7 @@ _SPECIAL = frozenset({"<s>", "</s>", "<pad>", "<|endoftext|>", "<|end|>", "<|im_
 @lru_cache(maxsize=1 << 16)
 def _spell_word(word: str) -> bytes:
     """Without white space, and decomposed: then a piece that is a bare accent spells its share of the word."""
-    return "".join(unicodedata.normalize("NFKD", word).split()).encode()
+    return "".join(decomposed(word).split()).encode()
 
 
 @lru_cache(maxsize=1 << 16)

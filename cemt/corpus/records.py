@@ -2,7 +2,6 @@
 
 import math
 import os
-import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal, NamedTuple, cast
 
@@ -11,6 +10,7 @@ import xxhash
 
 from cemt.corpus.findings import Span
 from cemt.corpus.limits import MAX_LIST_READ, MAX_MARKS, too_many_hypotheses, unreadable
+from cemt.corpus.normalizing import composed
 from cemt.errors import InputError
 
 _ROUNDING = 1e-3  # decoders print log-probabilities that rounding has pushed just above zero
@@ -65,7 +65,13 @@ class Hypothesis(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True)
     source_tags: list[Literal["OK", "BAD"]] | None = None  # BAD for a source word that is mistranslated or left out
     codes: list[Code] | None = None
     finish_reason: str | None = None  # as a chat API gives it: "length" if the system was cut off
-    errors: list[Span] | None = None  # as a rater marked them; empty if there is none, and None if nobody looked
+    errors: list[Span] | None = None  # as a rater or a judge marked them; empty for none, and None if nobody looked
+    errors_by: str | None = None  # the name of the judge that marked `errors`; None if a rater did
+
+    @property
+    def rater_errors(self) -> list[Span] | None:
+        """The errors that may serve as labels. A judge's never do."""
+        return self.errors if self.errors_by is None else None
 
 
 class Segment(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True, kw_only=True, dict=True):
@@ -104,6 +110,13 @@ class Segment(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True, kw
         return msgspec.json.decode(msgspec.json.encode(self))
 
 
+def changed(segment: Segment, **fields: Any) -> Segment:
+    """A copy with other fields, which keeps what its reader noted, such as its `origin`."""
+    copy = msgspec.structs.replace(segment, **fields)
+    vars(copy).update(vars(segment))
+    return copy
+
+
 def fault(segment: Segment, cause: str) -> InputError:
     """An error that says where the segment came from."""
     return InputError(f"{segment.origin or f'segment {segment.id}'}: {cause}")
@@ -126,7 +139,7 @@ def stand_in_key(text: str) -> int:
 
 
 def _key(text: str) -> int:
-    return xxhash.xxh3_64_intdigest("".join(unicodedata.normalize("NFC", text).lower().split()).encode()) >> 1
+    return xxhash.xxh3_64_intdigest("".join(composed(text).lower().split()).encode()) >> 1
 
 
 def validate(segment: Segment) -> Segment:

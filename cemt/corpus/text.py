@@ -1,6 +1,5 @@
 """Tokenised sentences as one flat array of word ids."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
@@ -10,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from cemt.corpus.keys import combine, hash_words
+from cemt.corpus.normalizing import composed
 from cemt.corpus.rows import Rows
 
 START, END = 1, 2  # the keys before a sentence's first word and after its last
@@ -30,7 +30,7 @@ class Text(Rows):
         for words in sentences:
             ids += map(numbers.__getitem__, words)
             lengths.append(len(words))
-        forms = [unicodedata.normalize("NFC", form) for form in numbers]
+        forms = [composed(form) for form in numbers]
         return cls(lengths, np.fromiter(ids, np.int64, len(ids)), forms)
 
     def take(self, rows: np.ndarray) -> Self:

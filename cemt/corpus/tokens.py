@@ -23,6 +23,16 @@ def _word_pattern() -> regex.Pattern[str]:
     return regex.compile(rf"{_RUN}(?:(?:['’-]|(?<=\d)[.,:](?=\d)){_RUN})*|(?![\s\u200b\ufeff])\X", regex.V1)
 
 
+@cache
+def _unspaced_pattern() -> regex.Pattern[str]:
+    return regex.compile(UNSPACED)
+
+
+def has_unspaced(text: str) -> bool:
+    """Whether the text has a character of a script without spaces. Give `word[:1]` to ask how a word begins."""
+    return _unspaced_pattern().search(text) is not None
+
+
 def split_spaces(text: str) -> list[str]:
     """Pre-tokenised text: split on runs of ASCII space or tab."""
     words = text.replace("\t", " ").split(" ")

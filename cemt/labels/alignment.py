@@ -1,6 +1,5 @@
 """Word alignments and error counts for people to read. They are jiwer's; labels come from a faster twin."""
 
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Literal
 
@@ -8,6 +7,7 @@ import jiwer
 import msgspec
 
 from cemt.corpus.chunk import Chunk
+from cemt.corpus.normalizing import composed
 from cemt.corpus.records import Segment, checked, fault
 from cemt.labels.references import reference_words
 
@@ -85,7 +85,7 @@ def align(segments: Iterable[Segment], *, tokenizer: str = "unicode", lowercase:
     """
 
     def spelt(words: Sequence[str]) -> list[str]:
-        return [unicodedata.normalize("NFC", word.lower() if lowercase else word) for word in words]
+        return [composed(word.lower() if lowercase else word) for word in words]
 
     for segment in checked(segments):
         if not segment.references:

@@ -1,13 +1,13 @@
 """A level's labels as they are configured: a measure, and its settings."""
 
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
-from msgspec.structs import replace
 
 from cemt.corpus.levels import LEVELS
-from cemt.corpus.records import Hypothesis, Segment
+from cemt.corpus.records import Hypothesis, Segment, changed
 from cemt.errors import InputError
 from cemt.labels.measures import Examples, Measure
 from cemt.plugins import arguments, locate
@@ -75,7 +75,11 @@ class Labels:
             return self._computed(chunk, segments, learned)
         applies = self.definition.applies
         known = [[applies(self, segment, h) for h in segment.hypotheses] for segment in segments]
-        labelled = [_keeping(segment, kept) for segment, kept in zip(segments, known, strict=True) if any(kept)]
+        labelled = [
+            changed(segment, hypotheses=list(compress(segment.hypotheses, kept)))
+            for segment, kept in zip(segments, known, strict=True)
+            if any(kept)
+        ]
         rows = chunk.rows(self.level)
         values = np.full(rows.size, np.nan, np.result_type(self.dtype, np.float16))
         if labelled:
@@ -95,9 +99,3 @@ class Labels:
                 " for another. For severities, give the records `errors` and use word=given"
             )
         return values.astype(self.dtype, copy=False)
-
-
-def _keeping(segment: Segment, kept: list[bool]) -> Segment:
-    part = replace(segment, hypotheses=[h for h, keep in zip(segment.hypotheses, kept, strict=True) if keep])
-    part.origin = segment.origin
-    return part

@@ -1,12 +1,12 @@
 """The built-in sentence measures."""
 
 import math
-import unicodedata
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from cemt.corpus.normalizing import composed
 from cemt.corpus.records import Hypothesis, Segment, fault
 from cemt.corpus.rows import ratio
 from cemt.labels.measures import Examples, measure
@@ -85,7 +85,7 @@ def _sacrebleu(measure: str, references: References) -> np.ndarray:
             texts = [h.text for h in segment.hypotheses], segment.references
         else:
             texts = list(map(" ".join, words)), list(map(" ".join, reference_words(segment, chunk.split)))
-        hypotheses, targets = ([unicodedata.normalize("NFC", text) for text in side] for side in texts)
+        hypotheses, targets = ([composed(text) for text in side] for side in texts)
         metric = metrics[measure](references=[[target] for target in targets])  # which it prepares once for the list
         scores = {text: metric.corpus_score([text], None).score for text in set(hypotheses)}
         values += [scores[text] for text in hypotheses]

@@ -54,7 +54,7 @@ def per(examples: Examples) -> np.ndarray:
 
 
 def _is_marked(labels: Any, segment: Segment, hypothesis: Hypothesis) -> bool:
-    return getattr(hypothesis, str(LEVELS[labels.level].tags)) is not None or hypothesis.errors is not None
+    return getattr(hypothesis, str(LEVELS[labels.level].tags)) is not None or hypothesis.rater_errors is not None
 
 
 @measure("its given tag is OK, or it lies in no marked error", applies=_is_marked)
@@ -64,8 +64,10 @@ def given(examples: Examples) -> np.ndarray:
     level = LEVELS[name]
     for (segment, hypothesis), (text, words) in zip(examples.hypotheses, examples.chunk.worded(name), strict=True):
         tags = getattr(hypothesis, str(level.tags))
-        if tags is None and hypothesis.errors is not None:
-            values += _from_errors(text, words, [error for error in hypothesis.errors if error.side == level.side])
+        if tags is None and (errors := hypothesis.rater_errors) is not None:
+            values += _from_errors(text, words, [error for error in errors if error.side == level.side])
+        elif tags is None and words and hypothesis.errors is not None:
+            raise fault(segment, f"its errors are the judge {hypothesis.errors_by}'s, and {name}=given needs a rater's")
         elif tags is None and words:
             raise fault(segment, f"no {level.tags} and no errors, which {name}=given takes its labels from")
         elif len(tags or ()) != len(words):

@@ -1,9 +1,12 @@
+import numpy as np
 import pytest
 from rapidfuzz.distance import Levenshtein
 
 from cemt import Hypothesis, Segment
 from cemt.corpus.chunk import Chunk
-from cemt.labels.word import WordLabels
+from cemt.corpus.findings import Span
+from cemt.errors import InputError
+from cemt.labels.word import MAJOR, OK, WordLabels
 
 
 def pos(words, reference):
@@ -43,3 +46,13 @@ def test_a_worked_example(measure, expected):
 def test_an_empty_translation_needs_no_tags():
     segments = [Segment(hypotheses=[Hypothesis(""), Hypothesis("a, b", tags=["OK", "BAD", "OK"])])]
     assert WordLabels("given").values(Chunk(segments, "unicode"), segments).tolist() == [True, False, True]
+
+
+def test_a_judges_errors_are_no_labels():
+    errors = [Span(0, 1, "translation", "major")]
+    hypotheses = [Hypothesis("a b", errors=errors), Hypothesis("a b", errors=errors, errors_by="gemba")]
+    segments = [Segment(source="x", hypotheses=hypotheses)]
+    chunk = Chunk(segments, "none")
+    with pytest.raises(InputError, match="the judge gemba's, and word=given needs a rater's"):
+        WordLabels("given").values(chunk, segments)
+    np.testing.assert_equal(WordLabels("given", partial=True).values(chunk, segments), [MAJOR, OK, np.nan, np.nan])
