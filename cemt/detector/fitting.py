@@ -5,8 +5,6 @@ from random import Random
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit
 
 from cemt.data.damage import LOOSE, damaged_copies
 from cemt.detector.detector import MESSAGES, Detector
@@ -22,6 +20,7 @@ from cemt.detector.features import (
 )
 from cemt.detector.lexicon import BINS, BinnedTerms, Lexicon, Pairs, fit_lexicon
 from cemt.detector.terms import Terms
+from cemt.models.logistic import logistic_regression
 
 MOST_EXAMPLES = 30_000
 
@@ -157,15 +156,9 @@ def _regress(sound: np.ndarray, damaged: np.ndarray) -> tuple[np.ndarray, float]
     """Logistic regression with classes of equal weight, an L2 penalty, and no negative slope."""
     features, sizes = np.concatenate([sound, damaged]), [len(sound), len(damaged)]
     centre, scale = features.mean(axis=0), features.std(axis=0) + 1e-3
-    side, weight = np.repeat([-1.0, 1.0], sizes), np.repeat(min(sizes) / np.array(sizes), sizes)
-    terms = np.column_stack([(features - centre) / scale, np.ones(len(features))]) * side[:, None]
-
-    def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
-        margins = terms @ parameters
-        value = weight @ np.logaddexp(0, -margins) + _L2_PENALTY * parameters @ parameters / 2
-        return value, _L2_PENALTY * parameters - (weight * expit(-margins)) @ terms
-
-    bounds = [(0, None)] * len(centre) + [(None, None)]
-    fitted = minimize(loss, np.zeros(len(bounds)), jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-7).x
+    targets, weights = np.repeat([0, 1], sizes), np.repeat(min(sizes) / np.array(sizes), sizes)
+    terms = np.column_stack([(features - centre) / scale, np.ones(len(features))])
+    lowest = [0] * len(centre) + [-np.inf]
+    fitted, _ = logistic_regression(terms, targets, weights, deviation=_L2_PENALTY**-0.5, lowest=lowest)
     slopes = fitted[:-1] / scale
     return slopes, float(fitted[-1] - slopes @ centre)

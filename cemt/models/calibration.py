@@ -2,9 +2,9 @@
 
 import msgspec
 import numpy as np
-from scipy.special import expit
 
 from cemt.errors import InputError
+from cemt.models.logistic import logistic_regression
 
 _ROWS_PER_CLASS = 50_000  # plenty for three parameters
 _LEAST_SLOPE = 1e-3  # keeps the order of scores that predict nothing
@@ -40,26 +40,25 @@ class Calibration(msgspec.Struct, frozen=True):
         """
         logits = self._logits(scores)
         centre = float(logits.mean())
-        prior = np.array([0.0, 1.0])
         terms = np.column_stack([np.ones(len(logits)), logits - centre])
-
-        def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
-            moved, pull = centre + terms @ parameters, (parameters - prior) / np.square([deviation, _SLOPE_DEVIATION])
-            value = np.sum(np.logaddexp(0, moved) - correct * moved) + pull @ (parameters - prior) / 2
-            return value, terms.T @ (expit(moved) - correct) + pull
-
-        from scipy.optimize import minimize  # slow to import, and scoring does without
-
-        bounds = [(None, None), (_LEAST_STRETCH, None)]
-        shift, slope = minimize(loss, prior, jac=True, method="L-BFGS-B", bounds=bounds).x.tolist()
-        offset = centre + shift + slope * (self.c - centre)
+        prior = {"mean": [centre, 1], "deviation": [deviation, _SLOPE_DEVIATION], "lowest": [-np.inf, _LEAST_STRETCH]}
+        at_centre, slope = logistic_regression(terms, correct, 1.0, **prior)[0].tolist()
+        offset = at_centre + slope * (self.c - centre)
         return Calibration(self.centre, self.scale, slope * self.a, slope * self.b, offset)
 
     @classmethod
-    def fit(cls, scores: np.ndarray, correct: np.ndarray, weights: np.ndarray | None = None) -> "Calibration":
+    def fit(cls, scores: np.ndarray, correct: np.ndarray) -> "Calibration":
         """Maximum likelihood on Platt's smoothed targets. Each departure from one slope must earn its place, by AIC."""
-        scores, correct, weights = _sample(*_checked(scores, correct, weights))
-        positives, negatives = weights[correct].sum(), weights[~correct].sum()
+        scores, correct = np.asarray(scores, dtype=np.float64), np.asarray(correct, dtype=bool)
+        positives, negatives = correct.sum(), (~correct).sum()
+        if not np.isfinite(scores).all():
+            raise InputError("calibration needs finite scores")
+        if not (positives and negatives):
+            raise InputError(
+                f"calibration needs correct and incorrect examples, but {positives} of {len(correct)} are correct"
+            )
+        rows, weights = _sample(correct)
+        scores, correct = scores[rows], correct[rows]
         targets = np.where(correct, (positives + 1) / (positives + 2), 1 / (negatives + 2))
         bottom, low, median, high, top = np.quantile(scores, [0.05, 0.25, 0.5, 0.75, 0.95]).tolist()
         spread = (high - low) / 2 or float(np.abs(scores - median).mean()) or 1.0
@@ -86,52 +85,11 @@ class Calibration(msgspec.Struct, frozen=True):
 LOG_ODDS = Calibration(centre=0.0, scale=1.0, a=1.0, b=0.0, c=0.0)  # for outputs that are log-odds already
 
 
-def _checked(scores: np.ndarray, correct: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, ...]:
-    """The rows that have weight, with weights of mean 1."""
-    scores, correct = np.asarray(scores, dtype=np.float64), np.asarray(correct, dtype=bool)
-    weights = np.ones(len(scores)) if weights is None else np.asarray(weights, dtype=np.float64)
-    if not scores.shape == correct.shape == weights.shape:
-        raise InputError(f"cannot calibrate {scores.size} scores on {correct.size} labels and {weights.size} weights")
-    if not (np.isfinite(scores).all() and np.isfinite(weights).all() and (weights >= 0).all()):
-        raise InputError("calibration needs finite scores, and finite weights that are not negative")
-    scores, correct, weights = (column[weights > 0] for column in (scores, correct, weights))
-    if correct.all() or not correct.any():
-        raise InputError(
-            f"calibration needs correct and incorrect examples, but {correct.sum()} of {len(correct)} are correct"
-        )
-    return scores, correct, weights / weights.mean()
-
-
-def _sample(scores: np.ndarray, correct: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, ...]:
-    """A seeded sample of each class, which keeps the weight of the whole class."""
-    rng = np.random.default_rng(0)
-    rows, kept_weights = [], []
+def _sample(correct: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A seeded sample of each class's rows, and the weights with which it stands for the whole class."""
+    rng, rows, weights = np.random.default_rng(0), [], []
     for members in (np.flatnonzero(correct), np.flatnonzero(~correct)):
         kept = members if len(members) <= _ROWS_PER_CLASS else rng.choice(members, _ROWS_PER_CLASS, replace=False)
         rows.append(kept)
-        kept_weights.append(weights[kept] * (weights[members].sum() / weights[kept].sum()))
-    index = np.concatenate(rows)
-    return scores[index], correct[index], np.concatenate(kept_weights)
-
-
-def logistic_regression(x: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, float]:
-    """Newton's method with step halving: the coefficients [k] for x [n, k], and their summed loss."""
-
-    def evaluate(coefficients: np.ndarray) -> tuple[float, np.ndarray]:
-        logits = x @ coefficients
-        softplus = np.maximum(logits, 0) + np.log1p(np.exp(-np.abs(logits)))
-        return float(weights @ (softplus - targets * logits)), np.exp(logits - softplus)
-
-    coefficients = np.zeros(x.shape[1])
-    loss, p = evaluate(coefficients)
-    for _ in range(100):
-        gradient = x.T @ (weights * (p - targets))
-        hessian = (x.T * (weights * p * (1 - p))) @ x
-        unit = 1 / np.sqrt(hessian.diagonal() + 1e-12)  # an outlier can make one column vastly larger than the rest
-        step = unit * np.linalg.lstsq(hessian * np.outer(unit, unit), gradient * unit, rcond=1e-10)[0]
-        while (trial := evaluate(coefficients - step))[0] > loss and gradient @ step > 1e-6:
-            step /= 2
-        if gradient @ step <= 1e-6:
-            break
-        coefficients, (loss, p) = coefficients - step, trial
-    return coefficients, loss
+        weights.append(np.full(len(kept), len(members) / len(kept)))
+    return np.concatenate(rows), np.concatenate(weights)

@@ -14,7 +14,7 @@ from cemt.datasets.shards import Shards
 from cemt.errors import InputError
 from cemt.features.judges import PREFIX
 from cemt.metrics.ranking import iroc
-from cemt.models.calibration import logistic_regression
+from cemt.models.logistic import logistic_regression
 from cemt.models.model import Model
 from cemt.models.trainer import Trainer
 

@@ -8,7 +8,7 @@ from torch import Tensor
 from cemt.datasets.batch import Batch
 from cemt.metrics import cer, mcc, nce, pearson, spearman
 from cemt.metrics.ranking import Ranking
-from cemt.models.calibration import logistic_regression
+from cemt.models.logistic import logistic_regression
 from cemt.models.task import Task
 
 DEV_ROWS = 200_000  # measured after each epoch

@@ -54,10 +54,8 @@ def test_separable_data_gives_moderate_confidence():
     assert Calibration.fit(scores, scores > 0)(np.array([0, 1])) == pytest.approx([0.1, 0.9], abs=0.002)
 
 
-def test_weights_shift_the_prior():
-    logits, correct = draw(20_000)
-    calibration = Calibration.fit(logits, correct, np.where(correct, 3.0, 1.0))
-    assert calibration(np.zeros(1)) == pytest.approx(0.75, abs=0.02)
+def test_it_survives_saving():
+    calibration = Calibration.fit(*draw(300))
     assert msgspec.json.decode(msgspec.json.encode(calibration), type=Calibration) == calibration
 
 
@@ -65,9 +63,7 @@ def test_weights_shift_the_prior():
     "arguments, cause",
     [
         (([1, 2], [True, True]), "2 of 2 are correct"),
-        (([1, 2], [True, False], [0, 1]), "0 of 1 are correct"),
         (([1, np.inf], [True, False]), "finite"),
-        (([1, 2, 3], [True, False]), "3 scores on 2 labels"),
     ],
 )
 def test_unusable_data_is_refused(arguments, cause):
