@@ -65,3 +65,8 @@ def starts(text: str, words: Sequence[str]) -> list[int]:
         found.append(start)
         end = start + len(word)
     return found
+
+
+def join_words(words: Sequence[str]) -> str:
+    """With spaces between them, except within Chinese and Japanese, where an encoder would read those as meant."""
+    return regex.sub(rf"(?<=[{CJK}、。，！？]) (?=[{CJK}、。，！？])", "", " ".join(words))

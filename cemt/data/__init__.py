@@ -1,1 +1,1 @@
-"""Named data sets: downloads, pooling, splits and damaged copies."""
+

@@ -3,7 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from cemt.errors import InputError
 from cemt.formats.lines import ENCODING
+
+SPLITS = ("train", "dev", "test")
 
 
 @dataclass
@@ -50,3 +53,17 @@ class DataConfig:
     extra: list[str] = field(default_factory=list)
     extra_sources: list[str] = field(default_factory=list)  # one for each plain text file in `extra`, or none
     extra_columns: list[str] = field(default_factory=list)
+
+    def is_pooled(self) -> bool:
+        """Several pairs or files make one data set. Each segment then names its part in `dataset`."""
+        given = self.pair, self.train, self.dev, self.test
+        return self.pair == "all" or any(isinstance(value, list | tuple) for value in given)
+
+    def listed(self, key: str) -> list[str]:
+        """The values of a setting that may be None, one value or a list."""
+        if (value := getattr(self, key)) is None:
+            return []
+        values = list(map(str, value if isinstance(value, list | tuple) else [value]))
+        if not values or len(set(values)) < len(values):
+            raise InputError(f"data.{key} must list one or more, each once, not {values}")
+        return values

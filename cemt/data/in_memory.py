@@ -1,35 +1,24 @@
 """A data set made of records that a program holds."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from cemt.corpus.records import Segment, checked
-from cemt.data.config import DataConfig
 from cemt.errors import InputError
 
 Given = Mapping[str, Iterable[Segment]]  # by split
 
 
-@dataclass
-class InMemory:
-    """It reads like a data set's module. Each record is copied, so the caller's stay as they are."""
-
-    records: Given
-
-    def files(self, config: DataConfig) -> list[Path]:
-        return []
-
-    def splits(self, config: DataConfig) -> Iterator[tuple[str, Segment]]:
-        for split, segments in self.records.items():
-            number = -1
-            for number, segment in enumerate(checked(segments)):
-                yield split, _copy(segment, segment.origin or f"{split}[{number}]")
-            if number < 0:
-                raise InputError(f"{split} has no segments; an iterator such as cemt.read's can be read only once")
+def splits(records: Given) -> Iterator[tuple[str, Segment]]:
+    """Each record is copied, so the caller's stay as they are."""
+    for split, segments in records.items():
+        segment = None
+        for number, segment in enumerate(checked(segments)):
+            yield split, _copy(segment, segment.origin or f"{split}[{number}]")
+        if segment is None:
+            raise InputError(f"{split} has no segments; an iterator such as cemt.read's can be read only once")
 
 
 def _copy(segment: Segment, origin: str) -> Segment:

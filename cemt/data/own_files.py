@@ -1,28 +1,45 @@
 """A data set made of the user's own files."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from cemt.corpus.records import Segment
-from cemt.data.config import DataConfig
+from cemt.data.config import SPLITS, DataConfig
 from cemt.errors import InputError
-from cemt.files import StrPath
 from cemt.formats.options import Options, named_files
 from cemt.formats.reading import input_files, read_with
 
 
+class _Input(NamedTuple):
+    split: str
+    dataset: str | None  # its name, where several are pooled
+    path: Path  # of the translations: a file, or a folder of files
+    options: Options
+
+
 def files(config: DataConfig) -> list[Path]:
-    inputs = _inputs(config).values()
-    return [Path(file) for path, options in inputs for file in _files(path, options, config.format)]
+    """No file may serve two inputs, but for the translations of splits that are not pooled."""
+    found: list[Path] = []
+    owners: dict[Path, Path] = {}
+    for _, _, path, options in _inputs(config):
+        for place in (path, *options.systems, *options.side_files):
+            paths = [Path(file.path) for file in input_files(place, config.format)]
+            for file in paths if place is not path or config.is_pooled() else ():
+                if (other := owners.setdefault(file.resolve(), path)) != path:
+                    raise InputError(f"{file} cannot belong to both {other} and {path}; give each split its own folder")
+            found += paths
+    return found
 
 
 def splits(config: DataConfig) -> Iterator[tuple[str, Segment]]:
-    for split, (path, options) in _inputs(config).items():
-        empty = True
+    for split, dataset, path, options in _inputs(config):
+        segment = None
         for segment in read_with(path, config.format, options):
-            empty = False
+            segment.dataset = segment.dataset or dataset
             yield split, segment
-        if empty:
+        if segment is None:
             raise InputError(f"{path}: no segments for data.{split}")
 
 
@@ -35,29 +52,34 @@ def existing(path: str | Path, key: str) -> Path:
     return found
 
 
-def _files(path: Path, options: Options, format: str | None) -> Iterator[StrPath]:
-    """Those that a split is read from."""
-    for place in (path, *options.systems, *options.side_files):
-        yield from (file.path for file in input_files(place, format))
+def _inputs(config: DataConfig) -> list[_Input]:
+    alone = config.is_pooled() or (config.dev is None and config.test is None)
+    return [
+        _Input(split, dataset, *_locate(config, split, Path(place).expanduser(), alone))
+        for split in SPLITS
+        for place, dataset in zip(config.listed(split), _dataset_names(config, split), strict=True)
+    ]
 
 
-def _inputs(config: DataConfig) -> dict[str, tuple[Path, Options]]:
-    given = {"train": config.train, "dev": config.dev, "test": config.test}
-    places = {split: Path(path).expanduser() for split, path in given.items() if path is not None}
-    inputs = {split: _input(config, split, place, alone=len(places) == 1) for split, place in places.items()}
-    owners: dict[Path, Path] = {}
-    for path, options in inputs.values():
-        for file in (*options.side_files, *options.systems):
-            if (other := owners.setdefault(Path(file).resolve(), path)).resolve() != path.resolve():
-                raise InputError(f"{file} cannot belong to both {other} and {path}; give each split its own folder")
-    return inputs
+def _dataset_names(config: DataConfig, split: str) -> Sequence[str | None]:
+    """The files' names without their extensions, or their whole paths where those are alike.
+
+    A list as long as train's takes train's names, in order. One file beside several belongs to none of them.
+    """
+    paths, trained = config.listed(split), config.listed("train")
+    if not config.is_pooled() or len(paths) == 1 != len(trained):
+        return [None] * len(paths)
+    named = trained if len(paths) == len(trained) else paths
+    stems = [Path(path).name.partition(".")[0] for path in named]
+    counts = Counter(stems)
+    return [stem if stem and counts[stem] == 1 else path for stem, path in zip(stems, named, strict=True)]
 
 
-def _input(config: DataConfig, split: str, place: Path, alone: bool) -> tuple[Path, Options]:
-    """A split's translations, which are a file or a folder of files, and its options.
+def _locate(config: DataConfig, split: str, place: Path, alone: bool) -> tuple[Path, Options]:
+    """An input's translations and its options.
 
     `data.files` lie in the split's folder if `hypotheses` is among them. Else they lie beside the split or, if it is
-    the only one, may be paths from here.
+    the only one or pooled, may be paths from here.
     """
     names = config.files
     holds_files = place.is_dir() and names.hypotheses is not None

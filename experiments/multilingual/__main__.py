@@ -5,10 +5,10 @@ import logging
 from collections.abc import Iterator
 from pathlib import Path
 
-from cemt.data import mlqe_test21
 from cemt.estimator.folder import MANIFEST, READY_MADE
 from experiments import modern
 from experiments.multilingual import data, measures, today, training
+from experiments.multilingual.mlqe_test21 import TEST21
 
 _Report = Iterator[tuple[str, measures.Figures]]
 _FIRST_DEV = 0.4  # of its rows, as dev is scored after every epoch
@@ -37,8 +37,8 @@ def measure(args: argparse.Namespace) -> _Report:
     yield "sentences in a segment", measures.paragraphs(model, args.data, args.split)
     for name in measures.TWINS[: 1 + (args.split == "test")]:
         yield name, measures.twins(model, list(measures.minimal_pairs(name)))
-    for pair in mlqe_test21.PAIRS if args.split == "test" else ():
-        yield pair, measures.post_edited(model, list(data.read(mlqe_test21, args.data, "test", [pair])))
+    for pair in TEST21.pairs if args.split == "test" else ():
+        yield pair, measures.post_edited(model, list(data.read(TEST21, args.data, "test", [pair])))
 
 
 def main() -> None:

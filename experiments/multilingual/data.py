@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 from itertools import permutations
 from pathlib import Path
-from types import ModuleType
 from typing import Literal
 
 import regex
@@ -14,8 +13,10 @@ from msgspec.structs import replace
 
 from cemt.corpus.records import Hypothesis, Segment
 from cemt.corpus.tokens import split_unicode
-from cemt.data import critical_errors, mlqe_pe, mqm_ted
 from cemt.data.config import DataConfig
+from cemt.data.mlqe_pe import CRITICAL_ERRORS, MLQE_PE
+from cemt.data.mqm import MQM_TED
+from cemt.data.public import PublicSet
 from experiments.multilingual.planting import Pair, Planter, sound
 
 PLANTED = {  # how often each kind is drawn, among those that a pair has a place for
@@ -69,11 +70,11 @@ def is_rated(row: Segment) -> bool:
     return row.dataset not in ("planted", "strings", "copies", "apps")
 
 
-def read(module: ModuleType, root: Path | None, split: str, pairs: Iterable[str] = ()) -> Iterator[Segment]:
+def read(data_set: PublicSet, root: Path | None, split: str, pairs: Iterable[str] = ()) -> Iterator[Segment]:
     """A split of one of the data sets in `cemt.data`: for these pairs, or for all."""
-    folder = str(root / ("mqm-ted" if module is mqm_ted else "mlqe-pe")) if root else None
-    for pair in pairs or module.PAIRS:
-        yield from (segment for found, segment in module.splits(DataConfig(pair=pair, root=folder)) if found == split)
+    folder = str(root / ("mqm-ted" if data_set is MQM_TED else "mlqe-pe")) if root else None
+    for pair in pairs or data_set.pairs:
+        yield from (segment for found, segment in data_set.splits(DataConfig(pair=pair, root=folder)) if found == split)
 
 
 def _labelled(segment: Segment, dataset: str, kept: bool) -> Segment:
@@ -82,19 +83,19 @@ def _labelled(segment: Segment, dataset: str, kept: bool) -> Segment:
 
 def assessed(root: Path | None, split: str) -> Iterator[Segment]:
     """MLQE-PE's seven pairs, each as a data set of its name."""
-    return (replace(row, dataset=pair) for pair in mlqe_pe.PAIRS for row in read(mlqe_pe, root, split, [pair]))
+    return (replace(row, dataset=pair) for pair in MLQE_PE.pairs for row in read(MLQE_PE, root, split, [pair]))
 
 
 def _critical(root: Path | None, split: str) -> Iterator[Segment]:
     """Only rows that the raters passed to a one, or that most of them failed."""
-    for segment in read(critical_errors, root, split):
+    for segment in read(CRITICAL_ERRORS, root, split):
         quality = segment.hypotheses[0].quality or {}
         if not quality["kept"] or not quality["objections"]:
             yield replace(segment, dataset="critical")
 
 
 def _annotated(root: Path | None, split: str) -> Iterator[Segment]:
-    for segment in read(mqm_ted, root, split):
+    for segment in read(MQM_TED, root, split):
         for hypothesis in {hypothesis.text: hypothesis for hypothesis in segment.hypotheses}.values():
             yield replace(segment, hypotheses=[hypothesis], dataset="mqm")
 
@@ -138,7 +139,7 @@ def _translated(pair: Pair) -> bool:
 
 def _is_post_edited(pair: Pair) -> bool:
     """Other languages have only raw MT, whose tags would teach that all its words are right."""
-    return any(set(pair.languages) == set(name.split("-")) for name in mlqe_pe.PAIRS)
+    return any(set(pair.languages) == set(name.split("-")) for name in MLQE_PE.pairs)
 
 
 def _untagged(row: Segment) -> Segment:

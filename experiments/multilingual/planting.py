@@ -15,8 +15,8 @@ from typing import Literal, NamedTuple
 import regex
 
 from cemt.corpus.records import Hypothesis, Segment
+from cemt.corpus.tokens import join_words
 from cemt.data.damage import Edit
-from cemt.data.spacing import join_words
 
 _COMMON = 60  # a language's most frequent words, which seldom carry meaning alone
 _PLACEHOLDER = regex.compile(r"\{\w*\}|%(\d\$)?[sd]")

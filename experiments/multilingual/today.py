@@ -10,14 +10,13 @@ from msgspec.structs import replace
 
 from cemt.corpus.records import Hypothesis, Segment
 from cemt.corpus.tokens import split_unicode
-from cemt.data import bio_mqm, mqm_news21, mqm_ted
 from cemt.data.config import DataConfig
-from cemt.data.mqm import penalty
+from cemt.data.mqm import BIO_MQM, MQM_NEWS21, MQM_TED, penalty
 from cemt.datasets.sentence_pairs import sentence_starts
 from experiments.multilingual import apps, data
 from experiments.multilingual.planting import Edit, Pair, Planter, edited
 
-_SETS = {"bio": (bio_mqm, "bio-mqm"), "news": (mqm_news21, "mqm-news21"), "ted": (mqm_ted, "mqm-ted")}
+_SETS = {"bio": (BIO_MQM, "bio-mqm"), "news": (MQM_NEWS21, "mqm-news21"), "ted": (MQM_TED, "mqm-ted")}
 _DEV_SHARE = 0.06  # of the documents of bio-mqm and of the news
 _STRINGS = {"train": (150, 250), "dev": apps.MEASURED}  # for each language: pairs of siblings, and other strings
 _REPLAYED = 0.3  # of the first stage's rows; of its strings, all
@@ -50,9 +49,9 @@ def _is_paragraph(row: Segment) -> bool:
 
 def annotated(root: Path, split: str) -> Iterator[Segment]:
     """Each rater's verdict on each distinct translation. Train takes all but a few documents, whatever their split."""
-    for name, (module, folder) in _SETS.items():
-        for pair in module.PAIRS:
-            for _, segment in module.splits(DataConfig(pair=pair, root=str(root / folder))):
+    for name, (data_set, folder) in _SETS.items():
+        for pair in data_set.pairs:
+            for _, segment in data_set.splits(DataConfig(pair=pair, root=str(root / folder))):
                 held_out = name != "ted" and random.Random(segment.file).random() < _DEV_SHARE
                 if held_out != (split == "dev"):
                     continue

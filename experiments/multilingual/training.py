@@ -13,7 +13,7 @@ from scipy.special import expit
 import cemt
 from cemt.cache import cache_root
 from cemt.corpus.levels import LEVELS
-from cemt.data import mlqe_pe
+from cemt.data.mlqe_pe import MLQE_PE
 from cemt.estimator import folder
 from cemt.estimator.drift import TrainingStatistics
 from cemt.estimator.spans import tune_severity
@@ -121,7 +121,7 @@ def _scores(model: cemt.Estimator, rows: Rows) -> Mapping[str, list[np.ndarray]]
 
 def _choose_editing_thresholds(model: cemt.Estimator, dev: Rows) -> None:
     """The threshold "mcc" is for post-editors' tags, which mark far more words: the best within a pair, on average."""
-    by_pair = ([row for row in dev if row.dataset == pair] for pair in mlqe_pe.PAIRS)
+    by_pair = ([row for row in dev if row.dataset == pair] for pair in MLQE_PE.pairs)
     pairs = [_scores(model, rows) for rows in by_pair if rows]
     for name in ("word", "source_word"):
         tried = np.linspace(-2, 6, 81)

@@ -12,9 +12,10 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pytest
 
 from cemt.corpus.tokens import starts
-from cemt.data import download, wmt22
+from cemt.data import download
 from cemt.data.config import DataConfig
 from cemt.data.splits import input_files, iter_splits
+from cemt.data.wmt import WMT22
 from cemt.errors import InputError
 
 ASSESSED = {
@@ -48,7 +49,7 @@ def repository(write, tmp_path):
     for split in ("train", "dev", "test"):
         write(f"repository/data/direct-assessments/{split}/ro-en-{split}.tar.gz", archive(ASSESSED))
         write(f"repository/data/post-editing/{split}/ro-en-{split}.tar.gz", archive(EDITED))
-    for name in wmt22._FILES:
+    for name in WMT22.pairs["zh-en"]:
         write(f"repository/{name}", f"{name} 1\n{name} 2\n")
     return tmp_path / "repository"
 
@@ -118,7 +119,7 @@ def test_a_damaged_download_is_fetched_again(url):
 
 
 def test_a_changed_or_missing_file_is_refused(repository, url, tmp_path):
-    (repository / wmt22._FILES[0]).write_text("changed")
+    (repository / WMT22.pairs["zh-en"][0]).write_text("changed")
     for base, cause in [(url, "SHA256"), (f"{url}/gone", "404")]:
         with pytest.raises(InputError, match=f"cannot download .*{cause}.*data.root"):
             input_files(DataConfig("wmt22", url=base))

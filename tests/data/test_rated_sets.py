@@ -6,9 +6,11 @@ import pytest
 
 import cemt
 from cemt.corpus.tokens import starts
-from cemt.data import critical_errors, mlqe_test21, mqm_ted
 from cemt.data.config import DataConfig
+from cemt.data.mlqe_pe import CRITICAL_ERRORS
+from cemt.data.mqm import MQM_TED
 from cemt.errors import InputError
+from experiments.multilingual.mlqe_test21 import TEST21
 
 MQM = """system\tdoc\tdoc_id\tseg_id\trater\tsource\ttarget\tcategory\tseverity
 A\ttalk.3\t1\t7\tr\t"It is not red.\t"Es <v>ist ro</v>t.\tAccuracy/Mistranslation\tMinor
@@ -18,12 +20,12 @@ A\ttalk.3\t1\t7\tr\t"It is not red.\t"Es ist rot<v>.\tFluency/Punctuation\tMinor
 """
 
 
-def read(module, pair, root):
-    return list(module.splits(DataConfig(pair=pair, root=str(root))))
+def read(data_set, pair, root):
+    return list(data_set.splits(DataConfig(pair=pair, root=str(root))))
 
 
 def test_mqm_spans_become_errors_and_a_score(write):
-    ((split, segment),) = read(mqm_ted, "en-de", write("mqm_ted_ende.tsv", MQM).parent)
+    ((split, segment),) = read(MQM_TED, "en-de", write("mqm_ted_ende.tsv", MQM).parent)
     flawed, faultless = segment.hypotheses
     assert (split, segment.source, flawed.text) == ("dev", '"It is not red.', '"Es ist rot.')
     assert [(e.side, e.start, e.end, e.severity) for e in flawed.errors] == [
@@ -40,31 +42,31 @@ def test_mqm_spans_become_errors_and_a_score(write):
 
 def test_a_short_line_is_named(write):
     with pytest.raises(InputError, match=r"mqm_ted_ende\.tsv, line 6: 2 fields"):
-        read(mqm_ted, "en-de", write("mqm_ted_ende.tsv", MQM + "A\ttalk.3\n").parent)
+        read(MQM_TED, "en-de", write("mqm_ted_ende.tsv", MQM + "A\ttalk.3\n").parent)
 
 
 def test_critical_errors(write):
     write("enja_majority_train.tsv", '4\t"Wait.\tちょっと 待 っ て 。\t[1, 0, 3]\tERR\n')
     root = write("enja_majority_dev.tsv", "5\tNo\tいいえ\t[0, 0, 0]\tNOT\n").parent
     assert [
-        (split, s.hypotheses[0].text, s.hypotheses[0].quality) for split, s in read(critical_errors, "en-ja", root)
+        (split, s.hypotheses[0].text, s.hypotheses[0].quality) for split, s in read(CRITICAL_ERRORS, "en-ja", root)
     ] == [
         ("train", "ちょっと待って。", {"kept": 0, "objections": 2}),
         ("dev", "いいえ", {"kept": 1, "objections": 0}),
     ]
     write("enja_majority_dev.tsv", "5\tNo\n")
     with pytest.raises(InputError, match=r"dev\.tsv, line 1: expected five fields"):
-        read(critical_errors, "en-ja", root)
+        read(CRITICAL_ERRORS, "en-ja", root)
 
 
 def test_both_pairs_of_the_real_talks_split_alike(shared):
-    for pair in mqm_ted.PAIRS:
-        assert Counter(s for s, _ in read(mqm_ted, pair, shared / "mqm-ted")) == {"train": 299, "dev": 101, "test": 129}
+    for pair in MQM_TED.pairs:
+        assert Counter(s for s, _ in read(MQM_TED, pair, shared / "mqm-ted")) == {"train": 299, "dev": 101, "test": 129}
 
 
 @pytest.mark.parametrize(("pair", "rows"), [("en-ja", 1000), ("km-en", 990)])
 def test_real_unseen_pairs(shared, pair, rows):
-    found = read(mlqe_test21, pair, shared / "mlqe-pe")
+    found = read(TEST21, pair, shared / "mlqe-pe")
     assert [split for split, _ in found] == ["test"] * rows
     for _, segment in found:
         (hypothesis,) = segment.hypotheses

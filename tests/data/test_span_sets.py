@@ -7,9 +7,9 @@ import pytest
 
 import cemt
 from cemt import Span
-from cemt.data import download, wmt24_esa
+from cemt.data import download
 from cemt.data.config import DataConfig
-from cemt.data.splits import input_files
+from cemt.data.splits import PUBLIC, input_files
 from cemt.errors import InputError
 
 
@@ -86,5 +86,6 @@ def test_the_real_sets(shared, name, pair, rows, kept):
     found = hypotheses(name, pair, root)
     assert (len(found), round(Counter(h.quality["kept"] for h in found)[1] / rows, 2)) == (rows, kept)
     for path in input_files(DataConfig(name=name, pair=pair, root=str(root))):
-        digest = wmt24_esa.ratings_digest if path.suffix == ".csv" else download.sha256
-        assert download.checksums(name)[path.relative_to(root).as_posix()] == digest(path)
+        if path.name != "refA.txt":  # a copy has the reference among the systems' outputs, where it is not read
+            file = path.relative_to(root).as_posix()
+            assert download.checksums(name)[file] == PUBLIC[name].digests.get(file, download.sha256)(path)

@@ -1,7 +1,6 @@
 import pytest
 
-from cemt.corpus.tokens import starts
-from cemt.data.spacing import join_words
+from cemt.corpus.tokens import join_words, starts
 from experiments.multilingual.planting import KINDS, Pair, Planter, sound
 
 TEXTS = [

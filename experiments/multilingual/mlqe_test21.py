@@ -1,31 +1,25 @@
 """MLQE-PE's four pairs without training data: WMT21's test sets, for measuring a model on languages new to it."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
-from cemt.corpus.records import Hypothesis, Segment, validate
-from cemt.data.config import DataConfig
+from cemt.corpus.records import Hypothesis, Segment
 from cemt.data.mlqe_pe import URL, members, spelling
-from cemt.data.repository import languages, locate
+from cemt.data.public import Found, PublicSet
 from cemt.errors import InputError
 from cemt.formats.parallel import in_step, parse_score
 
-PAIRS = ("en-cs", "en-ja", "km-en", "ps-en")
-
+_FILES = {
+    pair: [f"data/test21_goldlabels/zero-shot/{pair}-test21.tar.gz"] for pair in ("en-cs", "en-ja", "km-en", "ps-en")
+}
 _Tagged = tuple[list[str], list[Literal["OK", "BAD"]]]
 
 
-def files(config: DataConfig) -> list[Path]:
-    languages(config, PAIRS)
-    return [locate(config, "mlqe_pe", URL, f"data/test21_goldlabels/zero-shot/{config.pair}-test21.tar.gz")]
-
-
-def splits(config: DataConfig) -> Iterator[tuple[str, Segment]]:
+def _read(pair: str, archives: list[Path]) -> Found:
     """Every segment is in the test split."""
     patterns = "test21.src", "test21.mt", "test21.da", "test21.hter", "*_src.tags", "*_mt.tags"
-    *parallel, source_file, target_file = members(files(config)[0], *patterns)
+    *parallel, source_file, target_file = members(archives[0], *patterns)
     sources, targets = _tagged_words(*source_file), _tagged_words(*target_file)
     for row, (source, translation, da, hter) in enumerate(in_step(parallel)):
         (source_words, source_tags), (words, tags) = sources[str(row)], targets[str(row)]
@@ -37,14 +31,9 @@ def splits(config: DataConfig) -> Iterator[tuple[str, Segment]]:
             spelling(words, translation), words=words, tags=tags, source_tags=source_tags, quality=quality
         )
         segment = Segment(
-            id=str(row),
-            source=spelling(source_words, source),
-            source_words=source_words,
-            hypotheses=[hypothesis],
-            languages=languages(config, PAIRS),
+            id=str(row), source=spelling(source_words, source), source_words=source_words, hypotheses=[hypothesis]
         )
-        segment.origin = f"{parallel[1][0]}, line {row + 1}"
-        yield "test", validate(segment)
+        yield "test", f"{parallel[1][0]}, line {row + 1}", segment
 
 
 def _tagged_words(name: str, lines: list[str]) -> dict[str, _Tagged]:
@@ -59,3 +48,6 @@ def _tagged_words(name: str, lines: list[str]) -> dict[str, _Tagged]:
             words.append(cells[5])
             tags.append("OK" if cells[6] == "OK" else "BAD")
     return found
+
+
+TEST21 = PublicSet("mlqe_pe", URL, _FILES, _read)
