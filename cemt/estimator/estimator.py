@@ -1,10 +1,11 @@
 """The trained whole: segments in, probabilities out."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -13,25 +14,24 @@ from msgspec.structs import replace
 
 from cemt.corpus.chunk import Chunk, runs
 from cemt.corpus.composed import text_arrays
+from cemt.corpus.findings import Finding
 from cemt.corpus.levels import LEVELS
 from cemt.corpus.profile import check_provides
 from cemt.corpus.records import Segment, checked
 from cemt.corpus.tokens import tokenizer
 from cemt.datasets.batch import Batch, assemble
 from cemt.datasets.texts import Texts
-from cemt.detector.detector import Detector
+from cemt.detector.detector import FINDINGS, DamageScores, Detector
 from cemt.errors import InputError
 from cemt.estimator import folder
 from cemt.estimator.drift import DriftMonitor
-from cemt.estimator.explanations import Explainer, overriding_reasons
-from cemt.estimator.feature_table import FeatureTable, feature_table
+from cemt.estimator.explanations import add_overrides, explain, model_inputs
 from cemt.estimator.manifest import Manifest
-from cemt.estimator.oversized import measurable, scorable
+from cemt.estimator.oversized import OVER_LIMIT, measurable, scorable
 from cemt.estimator.pairs import pair_of
-from cemt.estimator.results import Result, ScoredHypothesis, by_confidence, results
-from cemt.estimator.scored import Scored
+from cemt.estimator.results import FeatureTable, Result, ScoredHypothesis, by_confidence, scored_words, shown_columns
 from cemt.estimator.sources import KnownSources
-from cemt.estimator.spans import span_counts
+from cemt.estimator.spans import doubtful_spans, span_counts
 from cemt.estimator.tuning import level_metrics
 from cemt.features.catalogue import catalogue
 from cemt.features.feature import Context, Feature
@@ -44,6 +44,19 @@ from cemt.resources.embeddings import ENCODER
 from cemt.resources.measure_counts import MeasureCounts
 
 _CHUNK_SIZE = 100_000  # characters scored at once
+_SEEN = Finding("seen", "The model was trained on this source, so its confidence is too high.")
+
+
+class Scored(NamedTuple):
+    """A chunk of segments with the model's raw outputs."""
+
+    segments: list[Segment]  # as they were given
+    chunk: Chunk  # with a blank in place of what is too long
+    batch: Batch
+    outputs: dict[str, np.ndarray]  # by level
+    layout: dict[str, np.ndarray]  # the chunk's, with each hypothesis's "pair" and the detector's "margin"
+    findings: dict[int, list[Finding]]  # by the row of the hypothesis
+    damage: Any = None  # TRANSITION
 
 
 class Estimator:
@@ -65,10 +78,8 @@ class Estimator:
     ) -> None:
         self.manifest, self.resources, self.predictor = manifest, resources, predictor
         self._arrays = dict(arrays)  # what is known of the training data, such as "sources"
-        self.detector, self.sources = (
-            Detector.from_model_arrays(arrays),
-            KnownSources(arrays, by_id=manifest.trained_in == 1),
-        )
+        self.detector = Detector.from_model_arrays(arrays)
+        self.sources = KnownSources(arrays, by_id=manifest.trained_in == 1)
         self.features = _features(manifest)
         self.dataset: str | None = None
         self.metrics: dict[str, Any] = {level: each.metrics for level, each in manifest.levels.items() if each.metrics}
@@ -96,14 +107,91 @@ class Estimator:
         if rerank:
             self.manifest.need_sentences("reranking")
         for scored in self.run(segments, watch):
-            found = list(self.results(scored))
-            kept = [_arrange(result, top, rerank) for result in found]
+            results, kept = list(self.results(scored)), []
+            hypotheses = [hypothesis for result in results for hypothesis in result.hypotheses]
+            for result, start in zip(results, scored.chunk.lists.starts.tolist(), strict=True):
+                order = (by_confidence(result.hypotheses) if rerank else range(len(result.hypotheses)))[:top]
+                for place in order if rerank else ():
+                    result.hypotheses[place].rank = place
+                result.hypotheses = [result.hypotheses[place] for place in order]
+                kept += [start + place for place in order]
             if explain:
-                rows = np.concatenate(
-                    [start + np.array(places) for start, places in zip(scored.chunk.lists.starts, kept, strict=True)]
-                )
-                self._explain([h for result in found for h in result.hypotheses], scored, rows)
-            yield from found
+                self._explain(scored, hypotheses, np.array(kept))
+            yield from results
+
+    def run(self, segments: Iterable[Segment], watch: DriftMonitor | None = None) -> Iterator[Scored]:
+        """The model's raw outputs, a chunk of segments at a time. Without a `watch`, it warns at the end."""
+        monitor, tokenize = watch or self.watch(), tokenizer(self.manifest.tokenizer)
+        for given in runs(checked(segments), _CHUNK_SIZE):
+            stand_ins, causes = zip(*(scorable(segment, tokenize) for segment in given), strict=True)
+            chunk, batch = self._features_of(stand_ins, self.predictor.levels)
+            outputs = {level: tensor.numpy() for level, tensor in self.predictor.predict(batch).items()}
+            seen = np.array([self.sources.trained_on(segment) for segment in given])
+            monitor.add(chunk, int(seen.sum()))
+
+            layout, findings = chunk.layout(self.manifest.datasets, self.dataset), defaultdict(list)
+            layout["pair"] = chunk.lists.spread(np.array([pair_of(segment.languages) for segment in given]))
+            for row, cause in enumerate(chain(*causes)):
+                if cause:
+                    layout["untranslated"][row] = True
+                    findings[row].append(Finding(OVER_LIMIT, f"This is too long to score: {cause}."))
+            if self.detector:
+                layout["margin"], kinds = self.detector(stand_ins)
+                for row in np.flatnonzero(layout["margin"] > 0).tolist():
+                    findings[row].append(FINDINGS[kinds[row]])
+            if self.manifest.trained_in > 1:  # a model of format 1 never gave this flag
+                for row in np.flatnonzero(chunk.lists.spread(seen)).tolist():
+                    findings[row].append(_SEEN)
+            damage = DamageScores(layout["margin"], kinds) if self.detector else None  # TRANSITION
+            yield Scored(given, chunk, batch, outputs, layout, findings, damage)
+        if watch is None:
+            monitor.warn()
+
+    def _features_of(self, segments: Sequence[Segment], levels: Sequence[str]) -> tuple[Chunk, Batch]:
+        for segment in segments:
+            check_provides(segment, self.manifest.requires)
+        chunk = Chunk(segments, self.manifest.tokenizer)
+        context = Context(chunk, self.resources, self.manifest.provided)
+        layout = chunk.layout() | {"words": chunk.target.keys}
+        fields = assemble(layout.__getitem__, lambda *kind: columns(self.features, context, *kind).T.copy(), levels)
+        fields |= {"weights": torch.ones(len(chunk.target)), "lists": torch.from_numpy(chunk.lists.owner)}
+        encoder = self.resources[ENCODER] if self.predictor.reads_pieces else None
+        texts = Texts.of(encoder, text_arrays(chunk)) if self.predictor.reads_text else None
+        return chunk, Batch(**fields, texts=texts)
+
+    def results(self, scored: Scored) -> Iterator[Result]:
+        """One for each segment of a chunk from `run`."""
+        chunk, given = scored.chunk, (h for segment in scored.segments for h in segment.hypotheses)
+        hypotheses = [ScoredHypothesis(h.text, system=h.system, meta=h.meta) for h in given]
+        for level, outputs in scored.outputs.items():
+            interpreted, trained = self.manifest.interpret(level, outputs, scored.layout), self.manifest.levels[level]
+            if (field := LEVELS[level].output) is None:
+                for hypothesis, *shown in zip(hypotheses, *shown_columns(interpreted), strict=True):
+                    hypothesis.confidence, hypothesis.score, hypothesis.estimate = shown
+                continue
+            worded = scored_words(chunk, level, interpreted)
+            for hypothesis, (text, _), words in zip(hypotheses, chunk.worded(level), worded, strict=True):
+                setattr(hypothesis, field, words)
+                if "major" in trained.thresholds:
+                    spans = doubtful_spans(text, words, trained, LEVELS[level].side)
+                    hypothesis.errors = [*(hypothesis.errors or ()), *spans]
+        for row, findings in scored.findings.items():
+            hypotheses[row].findings, hypotheses[row].flags = findings, [finding.flag for finding in findings]
+            if findings[0].flag == OVER_LIMIT:
+                hypotheses[row].estimate = None
+        for segment, listed in zip(scored.segments, chunk.lists.split(hypotheses), strict=True):
+            yield Result(segment.id, listed, segment.meta, segment.file, segment.key)
+
+    def _explain(self, scored: Scored, hypotheses: Sequence[ScoredHypothesis], kept: np.ndarray) -> None:
+        """`hypotheses` are all of the chunk's, and `kept` the rows of those that are returned."""
+        for model in self.predictor.models.values():
+            rows = np.arange(len(hypotheses)) if model.whole_lists else kept
+            batch = scored.batch.load(model.reads(model.task.levels)).take(rows)
+            inputs = list(model_inputs(model, self.features, self._arrays))
+            explain([hypotheses[row] for row in rows], batch, model, inputs, self.manifest.levels)
+        margins = scored.layout.get("margin", np.zeros(len(hypotheses)))
+        for row in kept:
+            add_overrides(hypotheses[row], scored.layout["untranslated"][row], margins[row])
 
     def evaluate(self, segments: Iterable[Segment], *, resamples: int = 1000) -> dict[str, dict[str, Any]]:
         """Each level's metrics against the segments' references or human labels, at the thresholds tuned on dev."""
@@ -111,12 +199,37 @@ class Estimator:
         outcomes = self.outcomes(self.run(measurable(segments, tokenizer(self.manifest.tokenizer))))
         return {level: level_metrics(levels[level], rows, resamples) for level, rows in outcomes.items()}
 
+    def labels(self, level: str, chunk: Chunk, segments: Sequence[Segment]) -> np.ndarray:
+        """What the model means by correct, for a chunk of these segments: the measure's value for each row."""
+        labels = self.manifest.labels(level)
+        return labels.values(chunk, list(segments), self.resources[MeasureCounts(labels)])
+
+    def outcomes(self, chunks: Iterable[Scored], levels: Iterable[str] | None = None) -> dict[str, Outcomes]:
+        """For each level, the scores of the chunks from `run` beside their labels."""
+        parts: dict[str, list[Outcomes]] = {level: [] for level in levels or self.manifest.levels}
+        for scored in chunks:
+            layout = {k: v for k, v in scored.layout.items() if k != "margin" or scored.damage}  # TRANSITION
+            for level, found in parts.items():
+                labels = self.labels(level, scored.chunk, scored.segments)
+                spans = span_counts(self.manifest, level, scored.chunk, scored.segments, scored.outputs[level], layout)
+                found.append(self.manifest.outcomes(level, scored.outputs[level], layout, labels, spans))
+        if not all(parts.values()):
+            raise InputError("the input has no segments")
+        return {level: Outcomes.join(found) for level, found in parts.items()}
+
     def feature_table(self, segments: Iterable[Segment], level: str = "sentence") -> FeatureTable:
         """The features that the model computes for these segments, with their names."""
         if level not in self.predictor.levels:
             raise InputError(f"the model reads no {level} features; its levels are {', '.join(self.predictor.levels)}")
-        chunks = map(self._chunk, runs(checked(segments), _CHUNK_SIZE))
-        return feature_table(level, self.manifest.task.columns[level], ((c, self._batch(c, [level])) for c in chunks))
+        names, nothing, done = self.manifest.task.columns[level], np.zeros(0, np.int64), 0
+        parts = [(np.zeros((0, len(names)), np.float32), nothing, nothing, nothing)]
+        for given in runs(checked(segments), _CHUNK_SIZE):
+            chunk, batch = self._features_of(given, [level])
+            rows, lists = chunk.rows(level), chunk.lists
+            places = rows.spread(done + lists.owner), rows.spread(lists.position), rows.position
+            parts.append((batch.matrix(level).numpy(), *places))
+            done += len(given)
+        return FeatureTable(list(names), *map(np.concatenate, zip(*parts, strict=True)))
 
     def save(self, path: StrPath) -> None:
         """Write the model folder. It appears whole or not at all."""
@@ -128,7 +241,7 @@ class Estimator:
     @property
     def fingerprint(self) -> str:
         """Tells this model from any other, also from itself after `cemt.calibrate`. A cut is tied to it."""
-        self.manifest.fingerprint = self.manifest.fingerprint or folder.fingerprint(self._contents())
+        self.manifest.fingerprint = self.manifest.fingerprint or self._contents().packed()[0].fingerprint
         return self.manifest.fingerprint
 
     @property
@@ -152,77 +265,6 @@ class Estimator:
         """Give it to several calls of `score`, and its `messages()` say if their input as a whole was unfamiliar."""
         manifest = self.manifest
         return DriftMonitor(manifest.norms, manifest.requires, manifest.list_size, manifest.resources.get("encoder"))
-
-    def run(self, segments: Iterable[Segment], watch: DriftMonitor | None = None) -> Iterator[Scored]:
-        """The model's raw outputs, a chunk of segments at a time. Without a `watch`, it warns at the end."""
-        watching, tokenize = watch or self.watch(), tokenizer(self.manifest.tokenizer)
-        for run in runs(checked(segments), _CHUNK_SIZE):
-            stand_ins, causes = zip(*(scorable(segment, tokenize) for segment in run), strict=True)
-            chunk = self._chunk(stand_ins)
-            batch = self._batch(chunk, self.predictor.levels)
-            outputs = {level: tensor.numpy() for level, tensor in self.predictor.predict(batch).items()}
-            seen = np.array([self.sources.trained_on(segment) for segment in run])
-            watching.add(chunk, int(seen.sum()))
-            seen &= self.manifest.trained_in > 1  # the output of earlier models stays as it was
-            damage = self.detector(stand_ins) if self.detector else None
-            yield Scored(run, chunk, batch, outputs, list(chain(*causes)), seen, damage)
-        if watch is None:
-            watching.warn()
-
-    def _chunk(self, segments: Sequence[Segment]) -> Chunk:
-        for segment in segments:
-            check_provides(segment, self.manifest.requires)
-        return Chunk(segments, self.manifest.tokenizer)
-
-    def _batch(self, chunk: Chunk, levels: Sequence[str]) -> Batch:
-        context = Context(chunk, self.resources, self.manifest.provided)
-        layout = chunk.layout() | {"words": chunk.target.keys}
-        fields = assemble(layout.__getitem__, lambda *kind: columns(self.features, context, *kind).T.copy(), levels)
-        fields |= {"weights": torch.ones(len(chunk.target)), "lists": torch.from_numpy(chunk.lists.owner)}
-        encoder = self.resources[ENCODER] if self.predictor.reads_pieces else None
-        return Batch(**fields, texts=Texts.of(encoder, text_arrays(chunk)) if self.predictor.reads_text else None)
-
-    def layout(self, chunk: Chunk) -> dict[str, np.ndarray]:
-        """The chunk's layout, with each hypothesis's place among the model's data sets, and its language pair."""
-        pairs = np.array([pair_of(segment.languages) for segment in chunk.segments])
-        return chunk.layout(self.manifest.datasets, self.dataset) | {"pair": chunk.lists.spread(pairs)}
-
-    def results(self, scored: Scored) -> Iterator[Result]:
-        """One for each segment of a chunk from `run`."""
-        layout, outputs = self.layout(scored.chunk) | scored.doubts(), scored.outputs.items()
-        interpreted = {level: self.manifest.interpret(level, raw, layout) for level, raw in outputs}
-        return results(scored, interpreted, self.manifest.levels)
-
-    def _explain(self, hypotheses: list[ScoredHypothesis], scored: Scored, rows: np.ndarray) -> None:
-        """`rows` says where the hypotheses stand in the chunk."""
-        explainer = Explainer(self.predictor, self.manifest.levels, self.features, self._arrays)
-        for level, reasons in explainer(scored.batch, rows).items():
-            field = LEVELS[level].output
-            explained = [word for h in hypotheses for word in getattr(h, field)] if field else hypotheses
-            for row, found in zip(explained, reasons, strict=True):
-                row.explanation = found
-        margins = scored.damage.margin[rows] if scored.damage else np.zeros(len(rows))
-        for hypothesis, empty, margin in zip(hypotheses, scored.chunk.untranslated[rows], margins, strict=True):
-            if hypothesis.explanation is not None:
-                hypothesis.explanation = overriding_reasons(hypothesis, empty, margin)
-
-    def labels(self, level: str, chunk: Chunk, segments: Sequence[Segment]) -> np.ndarray:
-        """What the model means by correct, for a chunk of these segments: the measure's value for each row."""
-        labels = self.manifest.labels(level)
-        return labels.values(chunk, list(segments), self.resources[MeasureCounts(labels)])
-
-    def outcomes(self, chunks: Iterable[Scored], levels: Iterable[str] | None = None) -> dict[str, Outcomes]:
-        """For each level, the scores of the chunks from `run` beside their labels."""
-        parts: dict[str, list[Outcomes]] = {level: [] for level in levels or self.manifest.levels}
-        for scored in chunks:
-            layout = self.layout(scored.chunk) | scored.doubts()
-            for level, found in parts.items():
-                labels = self.labels(level, scored.chunk, scored.segments)
-                spans = span_counts(self.manifest, level, scored.chunk, scored.segments, scored.outputs[level], layout)
-                found.append(self.manifest.outcomes(level, scored.outputs[level], layout, labels, spans))
-        if not all(parts.values()):
-            raise InputError("the input has no segments")
-        return {level: Outcomes.join(found) for level, found in parts.items()}
 
 
 def load(path: StrPath, *, trust_code: bool = False, device: str = "auto", dataset: str | None = None) -> Estimator:
@@ -253,16 +295,6 @@ def _run_metrics(path: Path, own: dict[str, Any]) -> dict[str, Any]:
         if all(stored.get(key) == own[key] for key in own):
             return stored
     return own
-
-
-def _arrange(result: Result, top: int | None, rerank: bool) -> Sequence[int]:
-    """Order and cut the result's list, and return the places that its hypotheses had."""
-    if not rerank:
-        result.hypotheses = result.hypotheses[:top]
-        return range(len(result.hypotheses))
-    kept = by_confidence(result.hypotheses)[:top]
-    result.hypotheses = [replace(result.hypotheses[n], rank=n) for n in kept]
-    return kept
 
 
 def _features(manifest: Manifest) -> list[Feature]:

@@ -3,6 +3,7 @@
 import logging
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,7 +19,7 @@ from cemt import __version__
 from cemt.errors import InputError
 from cemt.estimator.cut import Cut
 from cemt.estimator.manifest import FORMAT, Manifest
-from cemt.estimator.migration import migrated, resources_from_1
+from cemt.estimator.migration import migrate_manifest, migrated_array_name
 from cemt.files import StrPath, staged
 
 logger = logging.getLogger(__name__)
@@ -30,34 +31,30 @@ _SYSTEM_FILES = ("desktop.ini", "thumbs.db")  # that Windows leaves in folders; 
 
 
 class Contents(NamedTuple):
+    """A model as its folder holds it."""
+
     manifest: Manifest
     weights: Mapping[str, Tensor]
     resources: Mapping[str, np.ndarray]
     training: Mapping[str, np.ndarray]
 
-
-def _pack(arrays: Mapping[str, np.ndarray]) -> bytes:
-    return safetensors.numpy.save({name: np.ascontiguousarray(array) for name, array in arrays.items()})
-
-
-def _files(model: Contents) -> tuple[dict[str, bytes], dict[str, str]]:
-    """The content and the checksum of each file of arrays."""
-    weights = safetensors.torch.save({name: t.contiguous().clone() for name, t in model.weights.items()})
-    contents = dict(zip(_ARRAYS, (weights, _pack(model.resources), _pack(model.training)), strict=True))
-    return contents, {name: xxhash.xxh3_128_hexdigest(content) for name, content in contents.items()}
+    def packed(self) -> tuple[Manifest, dict[str, bytes]]:
+        """The manifest with its checksums and fingerprint, and the content of each file of arrays."""
+        contents = [safetensors.torch.save({name: t.contiguous().clone() for name, t in self.weights.items()})]
+        for arrays in (self.resources, self.training):
+            contents.append(safetensors.numpy.save({name: np.ascontiguousarray(a) for name, a in arrays.items()}))
+        files = dict(zip(_ARRAYS, contents, strict=True))
+        checksums = {name: xxhash.xxh3_128_hexdigest(content) for name, content in files.items()}
+        return _with_fingerprint(replace(self.manifest, checksums=checksums)), files
 
 
-def fingerprint(model: Contents) -> str:
-    """A hash of all that decides the model's sentence confidence, and of what that means."""
-    return _fingerprint(model.manifest, _files(model)[1])
-
-
-def _fingerprint(manifest: Manifest, checksums: Mapping[str, str]) -> str:
+def _with_fingerprint(manifest: Manifest) -> Manifest:
+    """A fingerprint is a hash of all that decides the sentence confidence, and of what that means. It is taken once."""
     calibrations = [level.calibration for level in manifest.levels.values()]
     calibrations += [pair.calibration for level in manifest.levels.values() for pair in level.languages.values()]
     runtime = {manifest.resources.get("encoder_runtime", "float32")} - {"float32"}  # older fingerprints have none
-    parts = msgspec.json.encode([checksums, manifest.sentence, calibrations, *runtime], order="deterministic")
-    return manifest.fingerprint or xxhash.xxh3_64_hexdigest(parts)
+    parts = msgspec.json.encode([manifest.checksums, manifest.sentence, calibrations, *runtime], order="deterministic")
+    return replace(manifest, fingerprint=manifest.fingerprint or xxhash.xxh3_64_hexdigest(parts))
 
 
 def check_replaceable(path: StrPath) -> None:
@@ -70,7 +67,7 @@ def check_replaceable(path: StrPath) -> None:
 
 
 def _replaced_cut(folder: Path) -> Cut | None:
-    """Other files may lie beside a model. Without one, or among folders, the place is taken to be meant for them."""
+    """Other files may lie beside a model. A folder with files and no model, or with subfolders, is refused."""
     if not folder.exists():
         return None
     if not folder.is_dir():
@@ -80,16 +77,9 @@ def _replaced_cut(folder: Path) -> Cut | None:
         is_system = entry.name.startswith(".") or entry.name.lower() in _SYSTEM_FILES
         if not is_system and (entry.is_dir() or not has_model):
             raise InputError(f"{folder} holds something other than a model ({entry.name}); choose another folder")
-    try:
-        stored = msgspec.json.decode((folder / MANIFEST).read_bytes(), type=_WithCut)
-        return stored.cut or next(iter(stored.cuts.values()), None)
-    except (FileNotFoundError, msgspec.DecodeError, UnicodeDecodeError):  # a damaged model may be replaced too
-        return None
-
-
-class _WithCut(msgspec.Struct):
-    cut: Cut | None = None
-    cuts: dict[str, Cut] = {}
+    with suppress(FileNotFoundError, InputError):  # a damaged model may be replaced too
+        return next(iter(read_manifest(folder).all_cuts.values()), None)
+    return None
 
 
 def write(path: StrPath, model: Contents) -> None:
@@ -97,18 +87,18 @@ def write(path: StrPath, model: Contents) -> None:
     folder = Path(path).expanduser()
     if (dropped := _replaced_cut(folder)) and not model.manifest.all_cuts:
         logger.info(f"the cut in {folder}, for a precision of {dropped.precision:g}, is dropped with its model")
-    contents, checksums = _files(model)
-    contents[MANIFEST] = _json(replace(model.manifest, fingerprint=_fingerprint(model.manifest, checksums)), checksums)
+    manifest, files = model.packed()
+    files[MANIFEST] = _json(manifest)
     with staged(folder) as draft:
         if folder.exists():
-            shutil.copytree(folder, draft, symlinks=True, ignore=lambda at, _: contents if Path(at) == folder else ())
+            shutil.copytree(folder, draft, symlinks=True, ignore=lambda at, _: files if Path(at) == folder else ())
         draft.mkdir(exist_ok=True)
-        for name, content in contents.items():
+        for name, content in files.items():
             (draft / name).write_bytes(content)
 
 
-def _json(manifest: Manifest, checksums: Mapping[str, str]) -> bytes:
-    head = {"format": FORMAT, "cemt": __version__, "checksums": checksums}
+def _json(manifest: Manifest) -> bytes:
+    head = {"format": FORMAT, "cemt": __version__, "checksums": manifest.checksums}
     return msgspec.json.format(msgspec.json.encode(head | msgspec.to_builtins(manifest)), indent=1) + b"\n"
 
 
@@ -119,17 +109,15 @@ def find(path: StrPath) -> Path:
     for candidate in (folder, folder / "model", *named):
         if (candidate / MANIFEST).is_file():
             return candidate
-    raise InputError(
-        f"{folder} is not a model: {f'it has no {MANIFEST}' if folder.is_dir() else 'there is no such folder'}"
-    )
+    cause = f"it has no {MANIFEST}" if folder.is_dir() else "there is no such folder"
+    raise InputError(f"{folder} is not a model: {cause}")
 
 
 def is_ready_made(path: StrPath) -> bool:
     return find(path).resolve().parent == READY_MADE.resolve()
 
 
-def read_manifest(folder: Path) -> tuple[Manifest, dict[str, str]]:
-    """The manifest, and the checksums of the other files."""
+def read_manifest(folder: Path) -> Manifest:
     try:
         stored = msgspec.json.decode((folder / MANIFEST).read_bytes(), type=dict[str, Any])
         if isinstance(stored.get("format"), int) and stored["format"] > FORMAT:
@@ -137,26 +125,17 @@ def read_manifest(folder: Path) -> tuple[Manifest, dict[str, str]]:
                 f"{folder} has format {stored['format']}, from cemt {stored.get('cemt')}; cemt {__version__} reads"
                 f" up to format {FORMAT}, so upgrade it"
             )
-        manifest = msgspec.convert(migrated(stored), Manifest)
-        checksums = msgspec.convert(stored.get("checksums"), dict[str, str])
+        migrate_manifest(stored)
+        return _with_fingerprint(msgspec.convert(stored, Manifest))
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise InputError(f"{folder / MANIFEST} is truncated or damaged: {error}") from None
-    manifest.fingerprint = _fingerprint(manifest, checksums)
-    return manifest, checksums
-
-
-def _targets(spec: Any) -> Iterator[str]:
-    if isinstance(spec, dict):
-        yield from [str(spec["_target_"])] if "_target_" in spec else []
-        for value in spec.values():
-            yield from _targets(value)
 
 
 def store_cuts(path: StrPath, cuts: Sequence[Cut]) -> None:
     """Replace model.json in one step, and touch no other file. The cuts must be for the model that is there now."""
     folder = find(path)
     with staged(folder / MANIFEST) as draft:  # it lies in the folder, so it goes if that is replaced from here on
-        manifest, checksums = read_manifest(folder)
+        manifest = read_manifest(folder)
         if any(cut.model not in (None, manifest.fingerprint) for cut in cuts):
             raise InputError(
                 f"the model in {folder} was replaced while its cut was being found, so the cut is not stored;"
@@ -164,7 +143,7 @@ def store_cuts(path: StrPath, cuts: Sequence[Cut]) -> None:
             )
         for cut in cuts:
             manifest.set_cut(cut)
-        draft.write_bytes(_json(manifest, checksums))
+        draft.write_bytes(_json(manifest))
 
 
 def outside_code(manifest: Manifest) -> list[str]:
@@ -175,10 +154,17 @@ def outside_code(manifest: Manifest) -> list[str]:
     return sorted(name for name in named if not name.startswith("cemt.models."))
 
 
+def _targets(spec: Any) -> Iterator[str]:
+    if isinstance(spec, dict):
+        yield from [str(spec["_target_"])] if "_target_" in spec else []
+        for value in spec.values():
+            yield from _targets(value)
+
+
 def read(path: StrPath, trust_code: bool) -> Contents:
     """It imports nothing; `trust_code` says whether the caller may."""
     folder = find(path)
-    manifest, checksums = read_manifest(folder)
+    manifest = read_manifest(folder)
     if (outside := outside_code(manifest)) and not trust_code:
         raise InputError(
             f"{folder} runs code from outside cemt ({', '.join(outside)});"
@@ -189,10 +175,10 @@ def read(path: StrPath, trust_code: bool) -> Contents:
         if not (folder / name).is_file():
             raise InputError(f"{folder} is incomplete: {name} is missing")
         data = (folder / name).read_bytes()
-        if xxhash.xxh3_128_hexdigest(data) != checksums.get(name):
+        if xxhash.xxh3_128_hexdigest(data) != manifest.checksums.get(name):
             raise InputError(f"{folder / name} is truncated or damaged: its checksum is not the one in {MANIFEST}")
         return data
 
     weights, resources, training = map(content, _ARRAYS)
-    learned = resources_from_1(safetensors.numpy.load(resources))
+    learned = {migrated_array_name(name): array for name, array in safetensors.numpy.load(resources).items()}
     return Contents(manifest, safetensors.torch.load(weights), learned, safetensors.numpy.load(training))

@@ -77,7 +77,7 @@ class TrainedLevel(Tuning, kw_only=True):
     meaning: str  # completes "it is correct if ..."
     metrics: dict[str, Any] = {}  # by split, as in metrics.json
     importance: Importance | None = None
-    datasets: dict[str, Tuning] = {}  # where several are pooled: the tuning on each one's dev
+    datasets: dict[str, Tuning] = {}  # where several are pooled: the tuning on the dev split of each
     languages: dict[str, Tuning] = {}  # for each language pair that `cemt calibrate` has had labels of
 
 
@@ -104,6 +104,7 @@ class Manifest(msgspec.Struct):
     fingerprint: str = ""  # tells this model from any other; it is taken once, and kept from then on
     trained_in: int = FORMAT  # the format that it had first, which decides how it knows a source that it has seen
     format: int = FORMAT
+    checksums: dict[str, str] = {}  # of the files of arrays, when it was read from a folder
 
     @property
     def all_cuts(self) -> dict[str, Cut]:
@@ -121,11 +122,15 @@ class Manifest(msgspec.Struct):
             raise InputError(f"{purpose} needs sentence confidence, and this model was trained with sentence=none")
         return self.levels["sentence"]
 
+    def need_confidence(self, purpose: str) -> None:
+        if not self.need_sentences(purpose).has_confidence:
+            raise InputError(f"{purpose} needs probabilities, and this model has none; run cemt calibrate first")
+
     def labels(self, level: str) -> Labels:
         return getattr(self, level)
 
     def _tunings(self, level: str, layout: Mapping[str, np.ndarray]) -> Iterator[tuple[Any, Tuning]]:
-        """Some of the level's rows, and the tuning that serves them. The later override the earlier."""
+        """Some of the level's rows, and the tuning that serves them. Later ones override earlier ones."""
         trained = self.levels[level]
         yield slice(None), trained
         for n, name in enumerate(self.datasets):
@@ -134,13 +139,6 @@ class Manifest(msgspec.Struct):
         for pair, tuning in trained.languages.items():
             if "pair" in layout and (chosen := layout["pair"] == pair).any():
                 yield rows_of(level, layout).spread(chosen), tuning
-
-    def thresholds(self, level: str, kind: str, layout: Mapping[str, np.ndarray]) -> np.ndarray:
-        """For each row, the threshold on its output that is best for "cer" or "mcc" in its data set."""
-        found = np.empty(rows_of(level, layout).size)
-        for rows, tuning in self._tunings(level, layout):
-            found[rows] = tuning.thresholds[kind]
-        return found
 
     def interpret(self, level: str, outputs: np.ndarray, layout: Mapping[str, np.ndarray]) -> dict[str, Any]:
         """The score, probability and estimate of each row.

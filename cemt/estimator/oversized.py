@@ -3,13 +3,13 @@
 import logging
 from collections.abc import Iterable, Iterator
 
-from msgspec.structs import replace
-
 from cemt.corpus.limits import too_long
-from cemt.corpus.records import Hypothesis, Segment, checked, fault
+from cemt.corpus.records import Hypothesis, Segment, changed, checked, fault
 from cemt.corpus.tokens import Tokenizer
 
 logger = logging.getLogger(__name__)
+
+OVER_LIMIT = "over_limit"  # their flag
 
 
 def scorable(segment: Segment, tokenize: Tokenizer) -> tuple[Segment, list[str | None]]:
@@ -17,12 +17,11 @@ def scorable(segment: Segment, tokenize: Tokenizer) -> tuple[Segment, list[str |
     if not too_long(segment, tokenize):
         return segment, [None] * len(segment.hypotheses)
     blank = Hypothesis("")
-    of_all = too_long(replace(segment, hypotheses=[blank] * len(segment.hypotheses)), tokenize)
+    of_all = too_long(changed(segment, hypotheses=[blank] * len(segment.hypotheses)), tokenize)
     causes = [of_all or too_long(Segment(hypotheses=[h]), tokenize) for h in segment.hypotheses]
     kept = [blank if cause else h for h, cause in zip(segment.hypotheses, causes, strict=True)]
-    stand_in = replace(segment, hypotheses=kept, **({"source": "", "source_words": None} if all(causes) else {}))
-    stand_in.origin = segment.origin
-    return stand_in, causes
+    no_source = {"source": "", "source_words": None} if all(causes) else {}
+    return changed(segment, hypotheses=kept, **no_source), causes
 
 
 def measurable(segments: Iterable[Segment], tokenize: Tokenizer) -> Iterator[Segment]:

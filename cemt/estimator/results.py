@@ -1,16 +1,37 @@
-"""What scoring returns."""
+"""What an estimator returns."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from operator import add
+from typing import Any, NamedTuple
 
 import msgspec
+import numpy as np
 
+from cemt.corpus import tokens
+from cemt.corpus.chunk import Chunk
 from cemt.corpus.findings import Finding, Span
-from cemt.corpus.levels import LEVELS
-from cemt.estimator.manifest import TrainedLevel
-from cemt.estimator.scored import OVER_LIMIT, Scored
-from cemt.estimator.spans import doubtful_spans
-from cemt.estimator.words import Reason, ScoredWord, scored_words, shown_columns
+
+DIGITS = 8  # well above the noise of double-precision sums in another order
+
+
+class Reason(msgspec.Struct, omit_defaults=True, gc=False):
+    """One of the features that moved a score most."""
+
+    feature: str
+    effect: float  # the confidence, less what it would be with a usual value of the feature
+    text: str  # the same in words
+    value: float | None = None
+
+
+class ScoredWord(msgspec.Struct, omit_defaults=True, gc=False):
+    """A word of the translation or of the source, with the probability that it is correct or came through."""
+
+    text: str
+    start: int  # text[start:end] of its translation or source is the word
+    end: int
+    confidence: float | None = None
+    score: float | None = None  # in place of `confidence`, for a weak model without calibration
+    explanation: list[Reason] | None = None
 
 
 class ScoredHypothesis(msgspec.Struct, omit_defaults=True):
@@ -45,36 +66,46 @@ class Result(msgspec.Struct, omit_defaults=True):
         return msgspec.to_builtins(self)
 
 
+class FeatureTable(NamedTuple):
+    """One row for each hypothesis or word. `pandas.DataFrame(table.values, columns=table.columns)` makes a frame of it.
+
+    Attributes:
+        columns: the name of each numeric feature.
+        values: [rows, columns], unscaled, and NaN where a value is unknown.
+        segment: [rows], the place of the row's segment in the input, from 0.
+        hypothesis: [rows], the place of its hypothesis in the list.
+        position: [rows], the place of a word in its text; 0 for sentences.
+    """
+
+    columns: list[str]
+    values: np.ndarray
+    segment: np.ndarray
+    hypothesis: np.ndarray
+    position: np.ndarray
+
+
+def confidence_or_score(scored: ScoredHypothesis | ScoredWord) -> float:
+    """A weak model without calibration has only scores."""
+    return (scored.score if scored.confidence is None else scored.confidence) or 0
+
+
 def by_confidence(hypotheses: Sequence[ScoredHypothesis]) -> list[int]:
     """Their indices, most confident first. The earlier wins a tie."""
-    values = [(h.score if h.confidence is None else h.confidence) or 0 for h in hypotheses]
-    return sorted(range(len(values)), key=lambda n: -values[n])
+    return sorted(range(len(hypotheses)), key=lambda n: -confidence_or_score(hypotheses[n]))
 
 
-def results(
-    scored: Scored, interpreted: Mapping[str, Mapping[str, Any]], levels: Mapping[str, TrainedLevel]
-) -> Iterator[Result]:
-    """`interpreted` has what Manifest.interpret gives for each level of the model."""
-    chunk, given = scored.chunk, [h for segment in scored.segments for h in segment.hypotheses]
-    hypotheses = [
-        ScoredHypothesis(h.text, confidence, score, estimate, system=h.system, meta=h.meta)
-        for h, confidence, score, estimate in zip(
-            given, *shown_columns(interpreted.get("sentence"), len(given)), strict=True
-        )
-    ]
-    for level in interpreted:
-        if field := LEVELS[level].output:
-            worded = scored_words(chunk, level, interpreted[level])
-            for hypothesis, (text, _), words in zip(hypotheses, chunk.worded(level), worded, strict=True):
-                setattr(hypothesis, field, words)
-                if "major" in levels[level].thresholds:
-                    found = doubtful_spans(text, words, levels[level], LEVELS[level].side)
-                    hypothesis.errors = [*(hypothesis.errors or ()), *found]
-    for row, finding in scored.findings():
-        hypothesis = hypotheses[row]
-        hypothesis.findings = [*(hypothesis.findings or ()), finding]
-        hypothesis.flags = [found.flag for found in hypothesis.findings]
-        if finding.flag == OVER_LIMIT:
-            hypothesis.estimate = None
-    for segment, listed in zip(scored.segments, chunk.lists.split(hypotheses), strict=True):
-        yield Result(segment.id, listed, segment.meta, segment.file, segment.key)
+def shown_columns(interpreted: Mapping[str, Any]) -> list[list[Any]]:
+    """The confidences, scores and estimates of `Manifest.interpret` as lists. A confidence replaces the score."""
+    probability, score = interpreted["probability"], interpreted["score"]
+    chosen = probability, score if probability is None else None, interpreted["estimate"]
+    return [[None] * len(score) if values is None else values.round(DIGITS).tolist() for values in chosen]
+
+
+def scored_words(chunk: Chunk, level: str, interpreted: Mapping[str, Any]) -> list[list[ScoredWord]]:
+    """For each hypothesis, the scored words of its translation or its source."""
+    sentences = chunk.worded(level)
+    texts = [word for _, words in sentences for word in words]
+    starts = [start for text, words in sentences for start in tokens.starts(text, words)]
+    confidence, score, _ = shown_columns(interpreted)
+    scored = map(ScoredWord, texts, starts, map(add, starts, map(len, texts)), confidence, score)
+    return chunk.rows(level).split(list(scored))

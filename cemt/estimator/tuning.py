@@ -8,6 +8,7 @@ import numpy as np
 
 from cemt.corpus.levels import LEVELS
 from cemt.estimator.manifest import TrainedLevel, Tuning
+from cemt.labels.word import MAJOR, MINOR
 from cemt.metrics.outcomes import HOPELESS, Outcomes
 from cemt.metrics.ranking import Ranking
 from cemt.metrics.summary import summarize, tune_thresholds
@@ -69,11 +70,28 @@ def _tune(tuning: Tuning, rows: Outcomes, calibrate: bool) -> None:
         tuning.estimate = slope, float(rows.value.mean() - slope * rows.score.mean())
 
 
+def tune_severity(level: TrainedLevel, scores: np.ndarray, labels: np.ndarray) -> None:
+    """If `labels`, the values of `word=given` on dev, have severities, set the threshold "major".
+
+    It is the threshold on a marked run's lowest score that gives most of the marked words their rater's severity.
+    """
+    if not (labels <= MINOR).any():
+        return
+    mark = level.thresholds["major"] = level.thresholds["mark"]
+    marked = scores < mark
+    starts = np.flatnonzero((marked & ~np.roll(marked, 1) | (np.arange(len(marked)) == 0))[marked])
+    if len(starts):
+        lowest, place = np.unique(np.minimum.reduceat(scores[marked], starts), return_inverse=True)
+        gains = np.add.reduceat((labels[marked] == MAJOR).astype(int) - (labels[marked] == MINOR), starts)
+        best = np.argmax(np.append(0, np.bincount(place, gains).cumsum()))
+        bounds = np.concatenate([[lowest[0] - 1], lowest, [mark]])
+        level.thresholds["major"] = float(bounds[best : best + 2].mean())
+
+
 def level_metrics(level: TrainedLevel, outcomes: Outcomes, resamples: int) -> dict[str, Any]:
     """All metrics at the tuned thresholds, and under "datasets" the same for each of a pool."""
     figures = summarize(outcomes, level.thresholds, resamples=resamples)
-    parts: Mapping[str, Outcomes] = outcomes.by_dataset()
-    if parts:
+    if parts := outcomes.by_dataset():
         figures["datasets"] = {
             name: summarize(part, level.datasets.get(name, level).thresholds, resamples=resamples)
             for name, part in parts.items()

@@ -13,8 +13,8 @@ from cemt.corpus.records import Segment, source_key
 from cemt.decisions.chain import Assessment
 from cemt.estimator.cut import Cut
 from cemt.estimator.estimator import Estimator
+from cemt.estimator.results import ScoredWord
 from cemt.estimator.spans import most_suspect
-from cemt.estimator.words import ScoredWord
 from cemt.judge.reply import finding_of
 from cemt.judge.scores import changed
 from cemt.metrics.outcomes import Outcomes

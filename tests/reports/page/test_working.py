@@ -14,7 +14,7 @@ from cemt import Hypothesis, Segment
 from cemt.checks import Checker, Finding
 from cemt.checks.checker import BUILT_IN, name_of
 from cemt.corpus.records import Code
-from cemt.estimator.words import ScoredWord
+from cemt.estimator.results import ScoredWord
 from cemt.reports.check_page import write_check_report
 
 CASES = Path(__file__).parent / "cases"
