@@ -16,7 +16,7 @@ def run(args: argparse.Namespace) -> None:
     from cemt.estimator.folder import find, outside_code, read_manifest
     from cemt.reports.card import inspect_folder, print_card
 
-    if outside_code(read_manifest(find(args.model))[0]) and not args.trust_code:
+    if outside_code(read_manifest(find(args.model))) and not args.trust_code:
         card = inspect_folder(args.model)
     else:
         card = cemt.inspect(load_model(args))
