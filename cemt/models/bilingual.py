@@ -1,8 +1,11 @@
 """The network of the ready-made model. It reads an encoder's piece vectors of both sides, and any features."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated
 
 import torch
+from msgspec import Meta
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
@@ -12,7 +15,7 @@ from cemt.datasets.batch import Batch
 from cemt.datasets.sentence_pairs import sentence_pairs
 from cemt.datasets.shards import Shards
 from cemt.datasets.texts import Pieces
-from cemt.errors import InputError
+from cemt.models.model import Count, Dropout, NonNegative, Positive, Size
 from cemt.models.network import Network
 from cemt.models.trainer import Trainer
 from cemt.nn import PieceComparer, auxiliary_loss
@@ -22,46 +25,29 @@ _STANDARDISED_ON = 20_000  # words
 _PARTS_THAT_ADD_UP = 6
 
 
+@dataclass(eq=False)
 class Bilingual(Network):
     """It predicts sentences, words and source words at once, and learns from `sentence.auxiliary` besides.
 
-    Args:
-        hidden: the width of the network; `projection` and `depth` are those of `cemt.nn.PieceComparer`.
-        auxiliary: the weight in the loss of each auxiliary score.
-        tied: the weight of how closely the sentence's own output follows each of them.
-        adaptation: with `init`, the learning rate is this share of `learning_rate`.
-        paragraph_norm: p, for judging a paragraph by its pairs of sentences: -log P(correct) is the p-norm of theirs.
-            1 multiplies their probabilities, and a large p takes the lowest. None reads the paragraph whole.
+    With a `paragraph_norm` p, a paragraph is judged by its pairs of sentences: -log P(correct) is the p-norm of theirs.
+    1 multiplies their probabilities, and a large p takes the lowest. None reads the paragraph whole.
     """
+
+    hidden: Size = 128  # this and the next three are the arguments of `cemt.nn.PieceComparer`
+    projection: Size = 64
+    depth: Count = 3
+    dropout: Dropout = 0.15
+    learning_rate: Positive = 1e-3
+    weight_decay: NonNegative = 0.1
+    auxiliary: NonNegative = 0.5  # the weight in the loss of each auxiliary score
+    adaptation: Positive = 0.1  # with `init`, the learning rate is this share of `learning_rate`
+    tied: NonNegative = 0.5  # the weight in the loss of how closely the sentence's log-odds follow those scores
+    paragraph_norm: Annotated[float, Meta(ge=1)] | None = None
 
     joint = True
     joint_levels = tuple(LEVELS)
     needs_features = False
     reads_pieces = True
-
-    def __init__(
-        self,
-        hidden: int = 128,
-        projection: int = 64,
-        depth: int = 3,
-        dropout: float = 0.15,
-        learning_rate: float = 1e-3,
-        weight_decay: float = 0.1,
-        auxiliary: float = 0.5,
-        adaptation: float = 0.1,
-        tied: float = 0.5,
-        paragraph_norm: float | None = None,
-    ) -> None:
-        if min(hidden, projection, learning_rate, adaptation) <= 0 or min(depth, weight_decay, auxiliary, tied) < 0:
-            raise InputError("a bilingual model needs sizes and rates above 0, and no negative setting")
-        if not 0 <= dropout < 1:
-            raise InputError(f"a bilingual model needs 0 <= dropout < 1, not {dropout}")
-        if paragraph_norm is not None and paragraph_norm < 1:
-            raise InputError(f"a bilingual model needs a paragraph_norm of at least 1, not {paragraph_norm}")
-        self.paragraph_norm = paragraph_norm
-        self.hidden, self.projection, self.depth, self.dropout = hidden, projection, depth, dropout
-        self.learning_rate, self.weight_decay = learning_rate, weight_decay
-        self.auxiliary, self.adaptation, self.tied = auxiliary, adaptation, tied
 
     def _fit_inputs(self, train: Shards, saved: Network | None) -> dict[str, Tensor]:
         inputs, sample = super()._fit_inputs(train, saved), train.sample(_STANDARDISED_ON)

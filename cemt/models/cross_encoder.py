@@ -1,5 +1,6 @@
 """A pretrained encoder that reads source and translation together, and is tuned to predict every level."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -9,20 +10,22 @@ from torch.nn.functional import normalize
 from cemt.corpus.levels import LEVELS
 from cemt.datasets.batch import Batch
 from cemt.datasets.texts import Texts
-from cemt.errors import InputError
+from cemt.models.model import Count, Dropout, NonNegative, Positive, Size
 from cemt.models.network import Network
 
 
+@dataclass(eq=False)
 class CrossEncoder(Network):
-    """The heads read the encoder's states, and any features that the run has.
+    """The heads read the encoder's states, and any features that the run has."""
 
-    Args:
-        encoder: a folder, or a name on the Hugging Face hub with an optional `@revision`.
-        layers: how many of its top layers are tuned; None for all.
-        lora: the rank of the adapters that tune them; 0 tunes their own weights.
-        encoder_learning_rate: by default 1e-4, or 1e-3 with LoRA. `learning_rate` is that of the heads.
-        hidden: the width of the heads.
-    """
+    encoder: str  # a folder, or a name on the Hugging Face hub with an optional `@revision`
+    layers: Count | None = 2  # how many of its top layers are tuned; None for all
+    lora: Count = 0  # the rank of the adapters that tune them; 0 tunes their own weights
+    encoder_learning_rate: Positive | None = None  # None: 1e-4, or 1e-3 with LoRA
+    hidden: Size = 128  # the width of the heads
+    dropout: Dropout = 0.1
+    learning_rate: Positive = 1e-3  # of the heads
+    weight_decay: NonNegative = 0.01
 
     joint = True
     joint_levels = tuple(LEVELS)
@@ -31,25 +34,7 @@ class CrossEncoder(Network):
     batch_size = 16
     warmup_steps = 30
     max_gradient_norm = 1.0
-    _last_texts: list[list[str]] | None = None
-
-    def __init__(
-        self,
-        encoder: str,
-        layers: int | None = 2,
-        lora: int = 0,
-        encoder_learning_rate: float | None = None,
-        hidden: int = 128,
-        dropout: float = 0.1,
-        learning_rate: float = 1e-3,
-        weight_decay: float = 0.01,
-    ) -> None:
-        if hidden < 1 or learning_rate <= 0 or weight_decay < 0 or not 0 <= dropout < 1:
-            raise InputError(
-                "a cross-encoder needs hidden >= 1, 0 <= dropout < 1, learning_rate > 0, weight_decay >= 0"
-            )
-        self.encoder, self.layers, self.lora, self.encoder_learning_rate = encoder, layers, lora, encoder_learning_rate
-        self.hidden, self.dropout, self.learning_rate, self.weight_decay = hidden, dropout, learning_rate, weight_decay
+    _last_texts = None
 
     def build(self) -> nn.Module:
         return _Module(self)

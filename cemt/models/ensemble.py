@@ -13,7 +13,7 @@ from cemt.corpus.levels import LEVELS
 from cemt.datasets.batch import Batch
 from cemt.datasets.shards import Shards
 from cemt.errors import InputError
-from cemt.models.model import Model, nest, unnest
+from cemt.models.model import Count, Model, nest, unnest
 from cemt.models.predictor import Predictor
 from cemt.models.trainer import Trainer
 from cemt.plugins import build
@@ -24,14 +24,10 @@ logger = logging.getLogger(__name__)
 class Ensemble(Model):
     """`members` has a model under each name. `seeds` says how often each is trained: one number, or one a name."""
 
-    def __init__(self, members: dict[str, dict[str, Any]], seeds: int | dict[str, int] = 1) -> None:
+    def __init__(self, members: dict[str, dict[str, Any]], seeds: Count | dict[str, Count] = 1) -> None:
         self.members = members
         self.seeds = dict.fromkeys(members, 1) | seeds if isinstance(seeds, dict) else dict.fromkeys(members, seeds)
-        if (
-            self.seeds.keys() != members.keys()
-            or min(self.seeds.values(), default=0) < 0
-            or not sum(self.seeds.values())
-        ):
+        if self.seeds.keys() != members.keys() or not sum(self.seeds.values()):
             raise InputError(
                 f"an ensemble needs at least one model, and seeds only for its members: {', '.join(members)}"
             )
@@ -71,9 +67,7 @@ class Ensemble(Model):
         return {level: torch.stack([output[level] for output in outputs]).mean(0) for level in self.task.levels}
 
     def state(self) -> dict[str, Tensor]:
-        return {
-            key: t for name, predictor in self._predictors.items() for key, t in nest(name, predictor.state()).items()
-        }
+        return nest({name: predictor.state() for name, predictor in self._predictors.items()})
 
     def restore(self, state: Mapping[str, Tensor]) -> None:
         for name, predictor in self._predictors.items():

@@ -15,7 +15,7 @@ from cemt.errors import InputError
 from cemt.features.judges import PREFIX
 from cemt.metrics.ranking import iroc
 from cemt.models.logistic import logistic_regression
-from cemt.models.model import Model
+from cemt.models.model import Model, Positive
 from cemt.models.trainer import Trainer
 
 logger = logging.getLogger(__name__)
@@ -97,9 +97,7 @@ class Judges(Model):
     regresses = False
     enough_sources = 100
 
-    def __init__(self, penalty: float = 8.0) -> None:
-        if not penalty > 0:
-            raise InputError(f"model.penalty must be above 0, not {penalty}")
+    def __init__(self, penalty: Positive = 8.0) -> None:
         self.penalty = penalty
 
     def fit(self, train: Shards, dev: Shards, trainer: Trainer) -> None:

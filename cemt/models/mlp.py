@@ -1,5 +1,8 @@
 """The multi-layer perceptron; with no hidden units, logistic or linear regression."""
 
+from dataclasses import dataclass
+
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -8,7 +11,7 @@ import cemt.nn
 from cemt.corpus.levels import LEVELS
 from cemt.datasets.batch import Batch
 from cemt.datasets.shards import Shards
-from cemt.errors import InputError
+from cemt.models.model import Count, Dropout, NonNegative, Positive
 from cemt.models.network import Network
 from cemt.models.trainer import Trainer
 
@@ -18,51 +21,39 @@ _REACH = 1.0  # the prior log-odds that hidden units reach under that decay; the
 _PRIOR_FROM = 50_000  # rows
 
 
+@dataclass(eq=False)
 class MLP(Network):
     """`hidden` is one layer's width, or a list of widths. `dropout` is the share of inputs hidden in training."""
 
-    def __init__(
-        self,
-        hidden: int | list[int] = 20,
-        dropout: float = 0.1,
-        learning_rate: float | None = None,
-        weight_decay: float | None = None,
-        squash: bool = True,
-    ) -> None:
-        self.hidden = [width for width in (hidden if isinstance(hidden, list) else [hidden]) if width]
-        if (
-            min(self.hidden, default=0) < 0
-            or not 0 <= dropout < 1
-            or learning_rate == 0
-            or min(learning_rate or 0, weight_decay or 0) < 0
-        ):
-            raise InputError("an MLP needs hidden >= 0, 0 <= dropout < 1, learning_rate > 0 and weight_decay >= 0")
-        self.dropout, self._learning_rate, self._weight_decay = dropout, learning_rate, weight_decay
-        self.squash, self._offset = squash, 0.0
+    hidden: Count | list[Count] = 20
+    dropout: Dropout = 0.1
+    learning_rate: Positive | None = None  # type: ignore[assignment]
+    weight_decay: NonNegative | None = None  # type: ignore[assignment]
+    squash: bool = True
+    _offset = 0.0
 
     def fit(self, train: Shards, dev: Shards, trainer: Trainer) -> None:
         learning_rate, weight_decay = _FOR_WORDS if LEVELS[self.task.level].lengths else _FOR_SENTENCES
-        self.learning_rate = self._learning_rate or learning_rate
-        self.weight_decay = weight_decay if self._weight_decay is None else self._weight_decay
+        self.learning_rate = self.learning_rate or learning_rate
+        self.weight_decay = weight_decay if self.weight_decay is None else self.weight_decay
         if self.task.heads.get("sentence") == "nll":
-            sample = train.sample(_PRIOR_FROM)
+            sample, reach = train.sample(_PRIOR_FROM), _REACH if np.any(self.hidden) else 0
             counts = torch.bincount(sample.correct("sentence").long(), sample.weights, minlength=2) + 1
-            self._offset = float(functional.softshrink((counts[1] / counts[0]).log(), _REACH if self.hidden else 0))
+            self._offset = float(functional.softshrink((counts[1] / counts[0]).log(), reach))
         super().fit(train, dev, trainer)
 
     def build(self) -> nn.Module:
-        names = self.task.categories_of(self.task.level)
-        return _Perceptron(self, [self.vocabulary(name) for name in names], self._offset)
+        return _Perceptron(self)
 
 
 class _Perceptron(cemt.nn.MLP):
     """Each value of a categorical feature adds its own bias to the output."""
 
-    def __init__(self, model: MLP, categories: list[int], offset: float) -> None:
-        super().__init__(model.task.width(model.task.level), model.hidden, model.dropout)
-        self.level = model.task.level
-        self.offset = nn.Buffer(torch.tensor(offset))
-        self.biases = nn.ParameterList(torch.zeros(size) for size in categories)
+    def __init__(self, model: MLP) -> None:
+        task = model.task
+        super().__init__(task.width(task.level), model.hidden, model.dropout)
+        self.level, self.offset = task.level, nn.Buffer(torch.tensor(model._offset))
+        self.biases = nn.ParameterList(torch.zeros(model.vocabulary(name)) for name in task.categories_of(task.level))
 
     def forward(self, batch: Batch) -> Tensor:  # type: ignore[override]
         output = super().forward(batch.matrix(self.level)) + self.offset

@@ -3,7 +3,9 @@
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
+from typing import Annotated
 
+from msgspec import Meta
 from torch import Tensor
 
 from cemt.corpus.levels import LEVELS
@@ -13,6 +15,13 @@ from cemt.models.task import Task
 from cemt.models.trainer import Trainer
 
 logger = logging.getLogger(__name__)
+
+# The types of the built-in models' settings. `plugins.build` holds a configuration to their bounds.
+Size = Annotated[int, Meta(ge=1)]
+Count = Annotated[int, Meta(ge=0)]
+Positive = Annotated[float, Meta(gt=0)]
+NonNegative = Annotated[float, Meta(ge=0)]
+Dropout = Annotated[float, Meta(ge=0, lt=1)]
 
 
 class Model(ABC):
@@ -28,7 +37,7 @@ class Model(ABC):
         whole_lists: True if the hypotheses of an N-best list must come together, in one batch.
         needs_features: False if it can predict a level that has no numeric feature.
         enough_sources: with fewer sources to train on, a run warns.
-        reads_text: True if its batches must have `texts`: the strings, and what an encoder of its own reads.
+        reads_text: True if its batches must have `texts`: the strings, and the piece ids for an encoder that it loads.
         reads_pieces: True if its batches must have `texts`, which give the piece vectors of `features.encoder`.
     """
 
@@ -74,8 +83,9 @@ class Model(ABC):
         return [level for level in LEVELS if level in wanted]
 
 
-def nest(prefix: str, state: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    return {f"{prefix}/{name}": tensor for name, tensor in state.items()}
+def nest(states: Mapping[str, Mapping[str, Tensor]]) -> dict[str, Tensor]:
+    """Several states as one, in which a name starts with that of its state and a slash."""
+    return {f"{prefix}/{name}": tensor for prefix, state in states.items() for name, tensor in state.items()}
 
 
 def unnest(prefix: str, state: Mapping[str, Tensor]) -> dict[str, Tensor]:

@@ -1,9 +1,12 @@
 """Naive Bayes on binned features, with absolute discounting."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 import torch
+from msgspec import Meta
 from torch import Tensor
 
 from cemt.corpus.keys import Index
@@ -24,18 +27,18 @@ def discounted(counts: np.ndarray, b: float) -> np.ndarray:
     return np.where(seen, counts - b, b * seen.sum() / (~seen).sum()) / counts.sum()
 
 
+@dataclass(eq=False)
 class NaiveBayes(Model):
     """P(c | x) ∝ P(c) ∏ P(x_d | c). For words the prior is the word's own, P(c | w), unless `word_prior` is off.
 
     That prior takes the place of the feature word_prior, which would count it twice.
     """
 
-    regresses = False
+    bins: Annotated[int, Meta(ge=2)] = 20
+    discount: Annotated[float, Meta(gt=0, lt=1)] = 0.5
+    word_prior: bool = True
 
-    def __init__(self, bins: int = 20, discount: float = 0.5, word_prior: bool = True) -> None:
-        if bins < 2 or not 0 < discount < 1:
-            raise InputError("naive Bayes needs bins >= 2 and 0 < discount < 1")
-        self.bins, self.discount, self.word_prior = bins, discount, word_prior
+    regresses = False
 
     @property
     def _by_word(self) -> bool:

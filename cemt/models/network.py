@@ -156,7 +156,7 @@ class Network(Model):
     def state(self) -> dict[str, Tensor]:
         state = self.module.state_dict()
         weights = {name: (t.float() if t.is_floating_point() else t).cpu() for name, t in state.items()}
-        return nest("inputs", self._inputs) | nest("module", weights)
+        return nest({"inputs": self._inputs, "module": weights})
 
     def restore(self, state: Mapping[str, Tensor]) -> None:
         self._inputs = unnest("inputs", state)

@@ -85,7 +85,7 @@ class Predictor:
         return predictions
 
     def state(self) -> dict[str, Tensor]:
-        return {key: t for name, model in self.models.items() for key, t in nest(name, model.state()).items()}
+        return nest({name: model.state() for name, model in self.models.items()})
 
     def restore(self, state: Mapping[str, Tensor]) -> None:
         for name, model in self.models.items():

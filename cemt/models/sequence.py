@@ -1,5 +1,6 @@
 """The sequence model, which reads the word features in order and predicts both levels."""
 
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 import torch
@@ -7,10 +8,12 @@ from torch import Tensor, nn
 
 from cemt.datasets.batch import Batch
 from cemt.errors import InputError
+from cemt.models.model import Count, Dropout, NonNegative, Positive, Size
 from cemt.models.network import Network
 from cemt.nn import SequenceTagger
 
 
+@dataclass(eq=False)
 class Sequence(Network):
     """`embedding` is the width of a learned vector for each word and category.
 
@@ -18,28 +21,21 @@ class Sequence(Network):
     `ignore` has patterns of word features that the model is not shown, such as those priors.
     """
 
+    hidden: Size = 48
+    embedding: Count = 0
+    dropout: Dropout = 0.2
+    learning_rate: Positive = 3e-3
+    weight_decay: NonNegative = 0.1
+    ignore: list[str] | None = None
+
     joint = True
 
-    def __init__(
-        self,
-        hidden: int = 48,
-        embedding: int = 0,
-        dropout: float = 0.2,
-        learning_rate: float = 3e-3,
-        weight_decay: float = 0.1,
-        ignore: list[str] | None = None,
-    ) -> None:
-        if hidden < 1 or min(embedding, weight_decay) < 0 or not 0 <= dropout < 1 or learning_rate <= 0:
-            raise InputError(
-                "a sequence model needs hidden >= 1, 0 <= dropout < 1, learning_rate > 0, and no negative setting"
-            )
-        self.hidden, self.embedding, self.dropout, self.ignore = hidden, embedding, dropout, ignore or []
-        self.learning_rate, self.weight_decay = learning_rate, weight_decay
-        self.least_for_word = 10 if embedding else None
+    def __post_init__(self) -> None:
+        self.least_for_word = 10 if self.embedding else None
 
     def word_columns(self) -> list[int]:
-        names = self.task.columns["word"]
-        return [n for n, name in enumerate(names) if not any(fnmatchcase(name, pattern) for pattern in self.ignore)]
+        names, patterns = self.task.columns["word"], self.ignore or []
+        return [n for n, name in enumerate(names) if not any(fnmatchcase(name, pattern) for pattern in patterns)]
 
     def build(self) -> nn.Module:
         if not ((self.word_columns() or self.embedding) and self.task.width("word") and self.task.width("sentence")):

@@ -4,26 +4,24 @@ import copy
 import logging
 import math
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import count, islice
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 from torch.utils.data import DataLoader
 
 from cemt.datasets.batch import Batch
 from cemt.datasets.minibatches import Minibatches
 from cemt.datasets.shards import Shards
 from cemt.errors import InputError
-from cemt.models.checkpoint import Checkpoint, TrainingState
+from cemt.models.checkpoint import Progress, load_checkpoint, save_checkpoint
 from cemt.models.objective import Objective
-from cemt.models.optimization import Optimization, optimizer_for
-from cemt.models.task import Task
+from cemt.models.optimization import Optimization, Trainable
 from cemt.models.validation import DEV_ROWS, validate
 from cemt.settings import ADAMW, CONSTANT, TrainerConfig
 
@@ -31,26 +29,8 @@ logger = logging.getLogger(__name__)
 
 _POOLS_A_ROUND = 8  # at most
 _AVERAGED_STEPS = 100  # for each pool of a round, at most
-_PROGRESS = 1e-3  # the least relative fall in dev loss that counts
+_LEAST_GAIN = 1e-3  # the relative fall in dev loss that renews the patience
 _LOG_EVERY = 60  # seconds
-
-
-class Trainable(Protocol):
-    """What the loop uses of a `Network`."""
-
-    task: Task
-    reads_text: bool
-    learning_rate: float
-    weight_decay: float
-    batch_size: int | None
-    warmup_steps: int
-    max_gradient_norm: float
-
-    def parameters(self, module: nn.Module) -> Iterable[Any]: ...
-    def prepare(self, batch: Batch) -> Batch: ...
-    def forward(self, module: nn.Module, batch: Batch) -> dict[str, Tensor]: ...
-    def loss(self, batch: Batch, outputs: dict[str, Tensor], configured: Callable[..., Tensor]) -> Tensor: ...
-    def outputs(self, module: nn.Module, batch: Batch, device: str) -> dict[str, Tensor]: ...
 
 
 @dataclass
@@ -86,138 +66,89 @@ class Trainer:
         A round is an epoch, or part of a very long one. Training never stops before it has seen all the data.
         With `warm`, the module as it was given is a candidate too.
         """
-        path = self.checkpoints and self.checkpoints / f"{next(self._numbers)}.pt"
-        return _Training(self, network, module.to(self.config.device), train, dev, path).run(warm)
+        config, task, device = self.config, network.task, self.config.device
+        objective = Objective(task, self.losses).to(device)
+        train = train.only(train.levels, train.whole_lists or objective.whole_lists)
+        batches = Minibatches(train, config.batch_size or network.batch_size, network.prepare)
+        steps = math.ceil(batches.steps / config.accumulation)  # in an epoch, roughly
+        rounds = min(math.ceil(train.pool_count / _POOLS_A_ROUND), steps)  # in an epoch
+        window = min(_AVERAGED_STEPS * min(train.pool_count, _POOLS_A_ROUND), steps)
+        lengths = {"epoch": config.epochs * rounds, "step": config.epochs * steps}
+        optimization = Optimization(network, module.to(device), config, self.optimizer, self.scheduler, lengths, window)
+        average, dev_rows = optimization.average, dev.sample(DEV_ROWS)
+        dev_inputs = network.prepare(dev_rows)
 
+        def measure_on_dev() -> tuple[float, dict[str, float]]:
+            outputs = network.outputs(average, dev_inputs, device)
+            if not all(output.isfinite().all() for output in outputs.values()):
+                raise InputError("training diverged: lower the learning rate (model.learning_rate or optimizer.lr)")
+            return validate(task, dev_rows, outputs, self.recalibrated)
 
-class _Training:
-    """One call of `Trainer.fit`."""
-
-    def __init__(
-        self, trainer: Trainer, network: Trainable, module: nn.Module, train: Shards, dev: Shards, path: Path | None
-    ) -> None:
-        config = trainer.config
-        self.trainer, self.network, self.module, self.device = trainer, network, module, config.device
-        self.objective = Objective(network.task, trainer.losses).to(self.device)
-        train = train.only(train.levels, train.whole_lists or self.objective.whole_lists)
-        self.batches = Minibatches(train, config.batch_size or network.batch_size, network.prepare)
-        self.dev = dev.sample(DEV_ROWS)
-        self.dev_inputs = network.prepare(self.dev)
-
-        self.steps = math.ceil(self.batches.steps / config.accumulation)  # in an epoch, roughly
-        self.rounds = math.ceil(train.pool_count / _POOLS_A_ROUND)  # in an epoch
-        self.memory = min(_AVERAGED_STEPS * min(train.pool_count, _POOLS_A_ROUND), self.steps)
-        frozen = {id(parameter): parameter for parameter in module.parameters() if not parameter.requires_grad}
-        self.average = copy.deepcopy(module, frozen).eval()  # it shares the frozen weights
-        self.precision = _precision(config.precision, self.device, network.reads_text)
-        self.optimization = Optimization(
-            optimizer_for(trainer.optimizer, network.parameters(module), network.learning_rate, network.weight_decay),
-            trainer.scheduler,
-            {"epoch": config.epochs * self.rounds, "step": config.epochs * self.steps},
-            network.warmup_steps if config.warmup_steps is None else config.warmup_steps,
-            network.max_gradient_norm if config.max_gradient_norm is None else config.max_gradient_norm,
-            torch.amp.GradScaler(torch.device(self.device).type, enabled=self.precision == torch.float16),
-        )
-        self.state = TrainingState()
-        parts = {name: getattr(self, name) for name in ("state", "module", "average", "optimization")}
-        self.checkpoint = Checkpoint(path, parts, self.device, config.checkpoint_seconds)
-        self.name = f"{' and '.join(network.task.levels)} model {trainer.name}".strip()
-        self.logged_at = time.monotonic()
-
-    def run(self, warm: bool) -> nn.Module:
-        state = self.state
-        if self.checkpoint.load():
-            logger.info(f"the {self.name} goes on from its checkpoint at step {self.optimization.steps:,}")
-            for number, figures in enumerate(state.figures, 1):
-                self.trainer.report(self.trainer.name, number, figures)
+        name, tag = f"{' and '.join(task.levels)} model {self.name}".strip(), "+".join(task.levels)
+        checkpoint = self.checkpoints and self.checkpoints / f"{next(self._numbers)}.pt"
+        if checkpoint and checkpoint.exists():
+            progress = load_checkpoint(checkpoint, optimization.parts, device)
+            logger.info(f"the {name} goes on from its checkpoint at step {progress.steps:,}")
+            for number, figures in enumerate(progress.figures, 1):
+                self.report(self.name, number, figures)
         else:
-            state.best, state.best_loss = self._weights(), self._validate()[0] if warm else math.inf
-        round_ends = {n * (self.steps // self.rounds) for n in range(1, self.rounds)}  # the last takes what is left
-        while not state.finished:
-            for batches in self._rest_of_epoch():
-                self._step(batches)
-                if state.steps in round_ends:
-                    self._end_round()
-                if state.finished:
-                    break
-                self.checkpoint.save(when_due=True)
-            else:
-                self._end_round()
-                state.epoch, state.epoch_rng, state.steps = state.epoch + 1, None, 0
-                state.finished |= state.epoch == self.trainer.config.epochs
-        self.checkpoint.save()
-        self.average.load_state_dict(state.best)
-        return self.average
+            first_loss = measure_on_dev()[0] if warm else math.inf
+            progress = Progress(copy.deepcopy(average.state_dict()), optimization.learning_rate, first_loss)
 
-    def _rest_of_epoch(self) -> Iterator[list[Batch]]:
-        """The batches of each step. After a checkpoint, the epoch's order is drawn again and its start is skipped."""
-        state, loader = self.state, DataLoader(self.batches, batch_size=None)
-        with torch.random.fork_rng(devices=[], enabled=state.epoch_rng is not None):
-            state.epoch_rng = torch.get_rng_state() if state.epoch_rng is None else state.epoch_rng
-            torch.set_rng_state(state.epoch_rng)
-            batches = iter(loader)
-        steps = iter(lambda: list(islice(batches, self.trainer.config.accumulation)), [])
-        return islice(steps, state.steps, None)
+        coming_rounds = _rounds(batches, config.accumulation, rounds, steps // rounds, progress)
+        saved_at = logged_at = time.monotonic()
+        while not progress.finished:
+            for step in next(coming_rounds):
+                progress.steps += 1
+                progress.losses.append(optimization.step(step, objective, progress.steps))
+                if checkpoint and time.monotonic() - saved_at >= config.checkpoint_seconds:
+                    save_checkpoint(checkpoint, progress, optimization.parts, device)
+                    saved_at = time.monotonic()
+                if time.monotonic() - logged_at > _LOG_EVERY:
+                    epoch = len(progress.figures) // rounds + 1
+                    logger.info(f"{name}: epoch {epoch}, step {progress.steps:,} of about {lengths['step']:,}")
+                    logged_at = time.monotonic()
 
-    def _step(self, batches: list[Batch]) -> None:
-        """Several batches each count by the weight of their hypotheses."""
-        if not self.state.losses:
-            self.state.learning_rate = self.optimization.learning_rate
-        weights, total = [float(batch.weights.sum()) for batch in batches], 0.0
-        for batch, weight in zip(batches, weights, strict=True):
-            batch = batch.to(self.device)
-            with torch.autocast(batch.weights.device.type, self.precision) if self.precision else nullcontext():
-                outputs = self.network.forward(self.module, batch)
-            if self.precision:
-                outputs = {name: t.float() if t.is_floating_point() else t for name, t in outputs.items()}
-            loss = self.network.loss(batch, outputs, self.objective) * (weight / sum(weights))
-            self.optimization.backward(loss)
-            total += loss.item()
-        self.optimization.step()
-        self._move_average()
-        self.state.steps += 1
-        self.state.losses.append(total)
-        if time.monotonic() - self.logged_at > _LOG_EVERY:
-            logger.info(f"{self.name}: epoch {self.state.epoch + 1}, step {self.state.steps:,} of about {self.steps:,}")
-            self.logged_at = time.monotonic()
+            (dev_loss, figures), number = measure_on_dev(), len(progress.figures) + 1
+            figures[f"{tag}/train_loss"] = float(np.mean(progress.losses or [math.nan]))
+            figures[f"{tag}/learning_rate"] = progress.learning_rate
+            self.report(self.name, number, figures)
+            optimization.end_round(dev_loss)
+            progress.figures.append(figures)
+            progress.losses, progress.learning_rate = [], optimization.learning_rate
+            if dev_loss < progress.best_loss * (1 - _LEAST_GAIN):
+                progress.best_round = number
+            if dev_loss < progress.best_loss:
+                progress.best, progress.best_loss = copy.deepcopy(average.state_dict()), dev_loss
+            out_of_patience = number - progress.best_round >= config.patience and number >= rounds
+            progress.finished = out_of_patience or number == lengths["epoch"]
 
-    @torch.no_grad()
-    def _move_average(self) -> None:
-        """Over about `memory` steps, and over fewer at first."""
-        rate = max(1 / self.memory, 4 / (self.optimization.steps + 3))
-        for average, weights in zip(self.average.parameters(), self.module.parameters(), strict=True):
-            if average is not weights:
-                average.lerp_(weights, rate)
-        for copied, buffer in zip(self.average.buffers(), self.module.buffers(), strict=True):
-            copied.copy_(buffer)
-
-    def _weights(self) -> dict[str, Tensor]:
-        return copy.deepcopy(self.average.state_dict())
-
-    def _validate(self) -> tuple[float, dict[str, float]]:
-        outputs = self.network.outputs(self.average, self.dev_inputs, self.device)
-        if not all(output.isfinite().all() for output in outputs.values()):
-            raise InputError("training diverged: lower the learning rate (model.learning_rate or optimizer.lr)")
-        return validate(self.network.task, self.dev, outputs, self.trainer.recalibrated)
-
-    def _end_round(self) -> None:
-        """Measure on dev, keep the best weights, and stop when patience runs out."""
-        state, (dev_loss, figures), levels = self.state, self._validate(), "+".join(self.network.task.levels)
-        figures[f"{levels}/train_loss"] = float(np.mean(state.losses or [math.nan]))
-        figures[f"{levels}/learning_rate"] = state.learning_rate
-        state.figures.append(figures)
-        state.losses, number = [], len(state.figures)
-        self.trainer.report(self.trainer.name, number, figures)
-        self.optimization.after_epoch(dev_loss)
-        if dev_loss < state.best_loss * (1 - _PROGRESS):
-            state.best_round = number
-        if dev_loss < state.best_loss:
-            state.best, state.best_loss = self._weights(), dev_loss
-        state.finished = number - state.best_round >= self.trainer.config.patience and number >= self.rounds
+        if checkpoint:
+            save_checkpoint(checkpoint, progress, optimization.parts, device)
+        average.load_state_dict(progress.best)
+        return average
 
 
-def _precision(name: str, device: str, has_encoder: bool) -> torch.dtype | None:
-    """The type of mixed precision, if any. By default it serves on a GPU, for a network with an encoder to tune."""
-    if name == "auto" and has_encoder and device.startswith("cuda"):
-        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
-    return {"bfloat16": torch.bfloat16, "float16": torch.float16}.get(name)
+def _rounds(
+    batches: Minibatches, accumulation: int, rounds: int, length: int, progress: Progress
+) -> Iterator[Iterator[list[Batch]]]:
+    """The steps of each round that is still to come. A round has `length` steps, and an epoch's last takes the rest.
+
+    After a checkpoint, the epoch's order is drawn again and its start is skipped.
+    """
+    while True:
+        with torch.random.fork_rng(devices=[], enabled=progress.epoch_rng is not None):
+            progress.epoch_rng = torch.get_rng_state() if progress.epoch_rng is None else progress.epoch_rng
+            torch.set_rng_state(progress.epoch_rng)
+            epoch = iter(DataLoader(batches, batch_size=None))
+        done = len(progress.figures) % rounds
+        steps = islice(_in_groups(epoch, accumulation), done * length + len(progress.losses), None)
+        for _ in range(done, rounds - 1):
+            yield islice(steps, length - len(progress.losses))
+        yield steps
+        progress.epoch_rng = None
+
+
+def _in_groups(batches: Iterator[Batch], size: int) -> Iterator[list[Batch]]:
+    while group := list(islice(batches, size)):
+        yield group

@@ -2,17 +2,19 @@
 
 import sys
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import dataclass
+from typing import Annotated, Any
 
 import numpy as np
 import torch
+from msgspec import Meta
 from torch import Tensor
 
 from cemt.datasets.batch import Batch
 from cemt.datasets.scaling import fit_vocabulary, number
 from cemt.datasets.shards import Shards
-from cemt.errors import InputError, require
-from cemt.models.model import Model
+from cemt.errors import require
+from cemt.models.model import Model, Positive, Size
 from cemt.models.trainer import Trainer
 from cemt.models.validation import DEV_ROWS, validate
 
@@ -25,29 +27,25 @@ def _threads(wanted: int) -> int:
     return 1 if sys.platform == "darwin" else wanted
 
 
+@dataclass(eq=False)
 class Trees(Model):
     """Trained in memory, on a sample of at most `max_rows`. `min_leaf` counts rows by their weight in their list."""
 
-    def __init__(
-        self,
-        leaves: int = 15,
-        learning_rate: float = 0.05,
-        min_leaf: int = 40,
-        column_share: float = 0.3,
-        max_rows: int = 2_000_000,
-    ) -> None:
-        if leaves < 2 or learning_rate <= 0 or min(min_leaf, max_rows) < 1 or not 0 < column_share <= 1:
-            raise InputError("trees need leaves >= 2, learning_rate > 0, min_leaf >= 1 and 0 < column_share <= 1")
+    leaves: Annotated[int, Meta(ge=2)] = 15
+    learning_rate: Positive = 0.05
+    min_leaf: Size = 40
+    column_share: Annotated[float, Meta(gt=0, le=1)] = 0.3
+    max_rows: Size = 2_000_000
+
+    def __post_init__(self) -> None:
         self._lightgbm = require("lightgbm", "trees")
-        self.leaves, self.learning_rate, self.min_leaf = leaves, learning_rate, min_leaf
-        self.column_share, self.max_rows = column_share, max_rows
 
     def _table(self, batch: Batch) -> np.ndarray:
         ids = [number(ids, self._vocabularies[str(n)])[:, None].float() for n, ids in enumerate(batch.categories.T)]
         return torch.cat([batch.matrix(self.task.level), *ids], dim=1).numpy()
 
     def fit(self, train: Shards, dev: Shards, trainer: Trainer) -> None:
-        task, level, config = self.task, self.task.level, trainer.config
+        task, level, config, threads = self.task, self.task.level, trainer.config, _threads(trainer.config.threads)
         sample, dev_rows = train.sample(self.max_rows), dev.sample(DEV_ROWS)
         sources, weights = sample.spread("word", sample.sources), sample.spread(level, sample.weights).numpy()
         self._vocabularies = {
@@ -63,7 +61,7 @@ class Trees(Model):
             "lambda_l2": 10.0,
             "max_bin": 63,
             "seed": trainer.seed,
-            "num_threads": _threads(config.threads),
+            "num_threads": threads,
             "deterministic": True,
             "force_col_wise": True,
             "verbose": -1,
@@ -81,9 +79,7 @@ class Trees(Model):
                 booster.update()
             if booster.current_iteration() == grown:  # no split is left
                 break
-            outputs += torch.from_numpy(
-                booster.predict(dev_table, grown, raw_score=True, num_threads=settings["num_threads"])
-            )
+            outputs += torch.from_numpy(booster.predict(dev_table, grown, raw_score=True, num_threads=threads))
             loss, figures = validate(task, dev_rows, {level: outputs}, trainer.recalibrated)
             trainer.report(trainer.name, epoch, figures)
             losses.append(loss)
@@ -93,12 +89,8 @@ class Trees(Model):
         self._booster = self._lightgbm.Booster(model_str=self._text)
 
     def predict(self, batch: Batch) -> dict[str, Tensor]:
-        table = self._table(batch)
-        outputs = (
-            self._booster.predict(table, raw_score=True, num_threads=_threads(torch.get_num_threads()))
-            if len(table)
-            else []
-        )
+        table, threads = self._table(batch), _threads(torch.get_num_threads())
+        outputs = self._booster.predict(table, raw_score=True, num_threads=threads) if len(table) else []
         return {self.task.level: torch.as_tensor(outputs)}
 
     def state(self) -> dict[str, Tensor]:

@@ -8,7 +8,6 @@ from torch import nn
 from cemt.datasets import shards
 from cemt.models import Network, Shards, Trainer, TrainerConfig
 from cemt.models.mlp import MLP
-from cemt.models.optimization import Optimization
 
 SGD = {"_target_": "torch.optim.SGD", "lr": 0.1}
 COSINE = {"_target_": "torch.optim.lr_scheduler.CosineAnnealingLR", "T_max": None, "interval": "step"}
@@ -36,7 +35,7 @@ class Mortal(MLP):
         return super().loss(*arguments)
 
 
-@pytest.mark.parametrize(("parts", "survived"), [(1, 20), (1, 34), (20, 34)])
+@pytest.mark.parametrize(("parts", "survived"), [(1, 20), (1, 34), (20, 6), (20, 34)])
 def test_a_killed_training_goes_on_to_the_figures_of_one_left_alone(planted, tmp_path, monkeypatch, parts, survived):
     monkeypatch.setattr(shards, "POOL_ROWS", 400 // parts)
 
@@ -64,16 +63,25 @@ def test_accumulated_batches_make_the_step_of_one_large_batch(planted):
     torch.testing.assert_close(small, large)
 
 
-def test_warm_up_scales_each_groups_rate_and_clipping_bounds_the_step():
-    first, second = nn.Parameter(torch.zeros(())), nn.Parameter(torch.zeros(()))
-    optimizer = torch.optim.SGD([{"params": [first]}, {"params": [second], "lr": 10}], lr=1)
-    scheduler, scaler = Trainer().scheduler, torch.amp.GradScaler("cpu")
-    optimization, places = Optimization(optimizer, scheduler, {"epoch": 1, "step": 3}, 2, 5.0, scaler), []
-    for _ in range(3):
-        optimization.backward(-30 * first - 40 * second)  # clipped to 3 and 4
-        optimization.step()
-        places += [first.item(), second.item()]
-    assert places == pytest.approx([1.5, 20, 4.5, 60, 7.5, 100])
+def test_warm_up_scales_each_groups_rate_and_clipping_bounds_the_step(planted):
+    places = []
+
+    class Slope(Network):
+        def build(self):
+            return nn.ParameterList([torch.zeros(()), torch.zeros(())])
+
+        def parameters(self, module):
+            return [{"params": [module[0]]}, {"params": [module[1]], "lr": 10}]
+
+        def forward(self, module, batch):
+            return {"sentence": batch.sentence[:, 1], "slope": -30 * module[0] - 40 * module[1], "at": list(module)}
+
+        def loss(self, batch, outputs, configured):
+            places.extend(parameter.item() for parameter in outputs["at"])
+            return outputs["slope"]  # its gradient is clipped to 3 and 4
+
+    fitted(planted, Slope(), Trainer(optimizer=SGD | {"lr": 1}), epochs=1, warmup_steps=2, max_gradient_norm=5)
+    assert places[:8] == pytest.approx([0, 0, 1.5, 20, 4.5, 60, 7.5, 100])
 
 
 @pytest.mark.parametrize("precision", ["bfloat16", "float16"])
