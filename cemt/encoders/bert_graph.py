@@ -5,7 +5,7 @@ peak, and the channels that a layer norm magnifies are first moved into the weig
 Neither step needs sample text, and no row's result depends on another's.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,19 +19,19 @@ _ZERO = np.uint8(128)
 class BertGraph:
     """`weight` gives a parameter by its name. With `signed` the weights are int8, and else uint8; the results agree."""
 
-    def __init__(self, weight: Callable[[str], Tensor], config: Mapping[str, Any], signed: bool) -> None:
+    def __init__(self, weight: Callable[[str], Tensor], config: Any, signed: bool) -> None:
         self._weight, self._config, self._signed = weight, config, signed
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
 
-    def serialized(self, layers: Sequence[int]) -> bytes:
+    def build(self, layers: Sequence[int]) -> bytes:
         """A model from "embedded" [rows, N, width] and "lengths" [rows] to the states after each of `layers`."""
         states, norm = ["embedded"], "embeddings"
         for n in range(max(layers)):
             layer = f"encoder.layer.{n}"
             states.append(self._feed_forward(self._attention(states[-1], layer, norm), layer))
             norm = f"{layer}.output"
-        shape = ["rows", "pieces", self._config["hidden_size"]]
+        shape = ["rows", "pieces", self._config.hidden_size]
         inputs = [
             helper.make_tensor_value_info("embedded", TensorProto.FLOAT, shape),
             helper.make_tensor_value_info("lengths", TensorProto.INT32, shape[:1]),
@@ -46,9 +46,9 @@ class BertGraph:
     def _attention(self, x: str, layer: str, norm: str) -> str:
         names = [f"{layer}.attention.self.{part}" for part in ("query", "key", "value")]
         weight, bias = (cat([self._weight(f"{name}.{kind}") for name in names]) for kind in ("weight", "bias"))
-        joined, width = self._linear(*self._smoothed(x, weight, norm)), self._config["hidden_size"]
+        joined, width = self._linear(*self._smoothed(x, weight, norm)), self._config.hidden_size
         parts = [self._op("Slice", joined, [n * width], [(n + 1) * width], [2]) for n in range(3)]
-        heads = self._config["num_attention_heads"]
+        heads = self._config.num_attention_heads
         attended = self._op("MultiHeadAttention", *parts, bias, "lengths", domain=_RUNTIME, num_heads=heads)
         return self._residual(attended, x, f"{layer}.attention.output")
 
@@ -60,7 +60,7 @@ class BertGraph:
     def _residual(self, x: str, skipped: str, name: str) -> str:
         total = self._op("Add", self._linear(x, self._weight(f"{name}.dense.weight")), skipped)
         total = self._op("Add", total, self._weight(f"{name}.dense.bias"))
-        return self._op("LayerNormalization", total, *self._norm(name), epsilon=self._config["layer_norm_eps"])
+        return self._op("LayerNormalization", total, *self._norm(name), epsilon=self._config.layer_norm_eps)
 
     def _norm(self, name: str) -> tuple[Tensor, Tensor]:
         return self._weight(f"{name}.LayerNorm.weight"), self._weight(f"{name}.LayerNorm.bias")

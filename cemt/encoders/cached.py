@@ -1,10 +1,14 @@
 """A frozen encoder whose vectors are kept by text, so that no text is encoded twice."""
 
 import logging
+import sqlite3
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections import OrderedDict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import closing
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -14,10 +18,8 @@ from torch import Tensor
 from cemt.cache import cache_entry
 from cemt.devices import resolve_device
 from cemt.encoders.collator import like_lengths
-from cemt.encoders.encoder import FROZEN_LAYERS, Encoder
+from cemt.encoders.encoder import FROZEN_LAYERS, Encoder, PretrainedEncoder
 from cemt.encoders.files import EncoderFiles
-from cemt.encoders.pretrained import PretrainedEncoder
-from cemt.encoders.vectors import Memory, Store, Vectors
 from cemt.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -40,6 +42,68 @@ def frozen_encoder(files: EncoderFiles, runtime: str) -> Encoder:
     raise InputError(f"features.encoder_runtime is {runtime!r}; choose float32 or int8")
 
 
+class Vectors(NamedTuple):
+    pieces: np.ndarray  # [pieces, 3]: the first character, the one after the last, and the id in the vocabulary
+    states: Tensor  # [1 + pieces, FROZEN_LAYERS, width], in half precision; row 0 stands for the whole text
+
+
+class Memory:
+    """The most recently used vectors, up to `capacity` bytes."""
+
+    def __init__(self, capacity: int) -> None:
+        self._room = capacity
+        self._kept: OrderedDict[str, Vectors] = OrderedDict()
+
+    def get(self, texts: Iterable[str]) -> dict[str, Vectors]:
+        found = {text: vectors for text in texts if (vectors := self._kept.pop(text, None))}
+        self._kept |= found
+        return found
+
+    def put(self, found: Mapping[str, Vectors]) -> None:
+        self._kept |= found
+        self._room -= sum(vectors.states.nbytes for vectors in found.values())
+        while self._room < 0 and self._kept:
+            self._room += self._kept.popitem(last=False)[1].states.nbytes
+
+
+class Store:
+    """Vectors under a hash of their text, in one SQLite file. Each `put` is saved at once."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def _connect(self) -> closing[sqlite3.Connection]:
+        database = sqlite3.connect(self._path, timeout=600)
+        database.execute("pragma page_size = 16384")
+        database.execute("create table if not exists vectors (key primary key, checksum, pieces, states)")
+        return closing(database)
+
+    def missing(self, texts: Iterable[str]) -> list[str]:
+        """Those without an entry. It reads no vectors."""
+        with self._connect() as database:
+            query = "select 1 from vectors where key = ?"
+            return [text for text in texts if not database.execute(query, [_key(text)]).fetchone()]
+
+    def get(self, texts: Iterable[str]) -> dict[str, Vectors]:
+        found = {}
+        with self._connect() as database:
+            for text in texts:
+                query = database.execute("select checksum, pieces, states from vectors where key = ?", [_key(text)])
+                for checksum, pieces, states in query:
+                    if checksum == _checksum(pieces, states):  # a damaged entry is encoded again
+                        table = np.frombuffer(pieces, np.int32).reshape(-1, 3)
+                        flat = torch.frombuffer(bytearray(states), dtype=torch.float16)
+                        found[text] = Vectors(table, flat.view(1 + len(table), FROZEN_LAYERS, -1))
+        return found
+
+    def put(self, found: Mapping[str, Vectors]) -> None:
+        with self._connect() as database, database:
+            for text, vectors in found.items():
+                pieces, states = vectors.pieces.tobytes(), vectors.states.cpu().numpy().tobytes()
+                row = [_key(text), _checksum(pieces, states), pieces, states]
+                database.execute("insert or replace into vectors values (?, ?, ?, ?)", row)
+
+
 class CachedEncoder:
     """Gives the vectors of texts, from memory, from disk or from any frozen encoder.
 
@@ -48,16 +112,9 @@ class CachedEncoder:
     """
 
     def __init__(self, encoder: Encoder, device: str = "auto", cache: Path | None = None) -> None:
-        self.encoder, self._device, self._cache = encoder, device, cache
+        self.encoder, self.device, self._cache = encoder, resolve_device(device), cache
+        self._on_gpu = self.device.startswith("cuda")
         self._encoded, self._expected, self._reported = 0.0, 0, time.monotonic()
-
-    @cached_property
-    def device(self) -> str:
-        return resolve_device(self._device)
-
-    @property
-    def _on_gpu(self) -> bool:
-        return self.device.startswith("cuda")
 
     @cached_property
     def _memory(self) -> Memory:
@@ -140,3 +197,11 @@ def _joined(windows: list[Tensor]) -> Tensor:
     pieces = [window[1:] for window in windows]
     whole = sum(window[:1].float() * (len(window) - 1) for window in windows) / sum(map(len, pieces))
     return torch.cat([torch.as_tensor(whole).half(), *pieces])
+
+
+def _key(text: str) -> bytes:
+    return xxhash.xxh3_128_digest(text.encode())
+
+
+def _checksum(pieces: bytes, states: bytes) -> bytes:
+    return xxhash.xxh3_64_digest(states, seed=xxhash.xxh3_64_intdigest(pieces))

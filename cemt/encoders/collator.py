@@ -1,9 +1,8 @@
 """From text to an encoder's piece ids, and from words to their pieces."""
 
-import json
 import math
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -11,7 +10,6 @@ from tokenizers import Tokenizer
 from torch import Tensor
 
 from cemt.corpus.rows import Rows
-from cemt.encoders.files import EncoderFiles
 
 _LONGEST = 512  # pieces that are read at once, with the special ones
 
@@ -28,32 +26,45 @@ class PieceIds(NamedTuple):
         return PieceIds(*(tensor.to(device) for tensor in self))
 
 
-class Collator:
-    """A tokenizer, with the most pieces that its encoder reads at once.
+class Pairs(NamedTuple):
+    """What `batch.texts.pairs(encoder)` gives: each of H hypotheses after its source, as piece ids.
+
+    A pair that is too long for the encoder takes several rows, each with a part of both texts.
 
     Attributes:
-        tokenizer: a runtime may add a step to it, such as a pre-tokenizer that splits long unspaced runs.
+        inputs: the encoder's argument. Its `ids`, `mask`, `types` and `sides` are [rows, N].
+        links: for each unit of `mean`, [2, links]: a unit's number, and a piece of it, counted through [rows * N].
+        counts: how many there are of each unit.
     """
+
+    inputs: PieceIds
+    links: dict[str, Tensor]
+    counts: dict[str, int]
+
+    def mean(self, states: Tensor, unit: str) -> Tensor:
+        """[rows, N, width] -> [units, width]: the mean over each unit's pieces, or 0 if it has none.
+
+        The unit is a level ("sentence" for the whole pair, "word", "source_word"), "source" or "translation".
+        """
+        (owner, piece), flat = self.links[unit], states.flatten(0, 1).float()
+        means = flat.new_zeros(self.counts[unit], flat.shape[1]).index_add(0, owner, flat[piece])
+        return means / owner.bincount(minlength=len(means)).clamp(min=1)[:, None]
+
+
+class Collator:
+    """A tokenizer, with the most pieces that its encoder reads at once."""
 
     def __init__(self, tokenizer: Tokenizer, positions: int | None, longest: float | None) -> None:
         tokenizer.no_padding()
         tokenizer.no_truncation()
-        self.tokenizer = tokenizer
+        self._tokenizer = tokenizer
         usable = positions - 2 if positions else _LONGEST  # RoBERTa's positions start at 2
         self.longest = int(min(usable, longest or _LONGEST, _LONGEST))
         self._templates = {count: _template(tokenizer, count) for count in (1, 2)}
 
-    @classmethod
-    def from_files(cls, files: EncoderFiles) -> Self:
-        """From tokenizer.json as it stands, without importing transformers."""
-        with files.reading():
-            longest = json.loads((files.folder / "tokenizer_config.json").read_bytes()).get("model_max_length")
-            tokenizer = Tokenizer.from_buffer((files.folder / "tokenizer.json").read_bytes())
-        return cls(tokenizer, files.config.get("max_position_embeddings"), longest)
-
     def split(self, texts: Sequence[str]) -> list[np.ndarray]:
         """For each text [pieces, 3]: a piece's first character, the one after its last, and its id."""
-        encodings = self.tokenizer.encode_batch(list(texts), add_special_tokens=False)
+        encodings = self._tokenizer.encode_batch(list(texts), add_special_tokens=False)
         return [np.column_stack([np.reshape(e.offsets, (-1, 2)), e.ids]).astype(np.int32) for e in encodings]
 
     def windows(self, *texts: np.ndarray) -> list[tuple[np.ndarray, ...]]:
@@ -85,6 +96,28 @@ class Collator:
         table[mask] = np.reshape([piece for row in rows for piece in row], (-1, 3))
         ids, types, sides = torch.from_numpy(table).permute(2, 0, 1).contiguous()
         return PieceIds(ids, torch.from_numpy(mask), types, sides)
+
+
+def join_pairs(collator: Collator, strings: np.ndarray, bounds: np.ndarray, device: torch.device) -> Pairs:
+    """`strings` and `bounds` are [H, 2], as in `Texts`."""
+    tables = [collator.split(side.tolist()) for side in strings.T]
+    windows = [collator.windows(source[:, 2], target[:, 2]) for source, target in zip(*tables, strict=True)]
+    inputs = collator.pad([window for found in windows for window in found])
+    hypothesis = Rows([len(found) for found in windows]).owner.repeat(inputs.ids.shape[1])  # of each place
+
+    def of_hypotheses(chosen: Tensor) -> np.ndarray:
+        places = np.flatnonzero(chosen)
+        return np.stack([hypothesis[places], places])
+
+    links, counts = {"sentence": of_hypotheses(inputs.mask)}, {}
+    for side, (name, level) in enumerate((("source", "source_word"), ("translation", "word"))):
+        links[name], pieces = of_hypotheses(inputs.sides == side), Rows([len(table) for table in tables[side]])
+        word, text, position = word_pieces(bounds[:, side].tolist(), tables[side])
+        has_piece = pieces.lengths[text] > 0
+        links[level] = np.stack([word[has_piece], links[name][1, (pieces.starts[text] + position)[has_piece]]])
+        counts[level] = sum(map(len, bounds[:, side]))
+    on_device = {unit: torch.from_numpy(found).to(device) for unit, found in links.items()}
+    return Pairs(inputs.to(device), on_device, dict.fromkeys(links, len(strings)) | counts)
 
 
 def _template(tokenizer: Tokenizer, count: int) -> list[tuple[int, int, int]]:

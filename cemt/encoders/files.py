@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from functools import cached_property
 from hashlib import file_digest
 from pathlib import Path
-from typing import Any
 
 import xxhash
 
@@ -74,12 +73,6 @@ class EncoderFiles:
                 if _weight_files(Path(found)):
                     return Path(found)
             raise FileNotFoundError("its weights are missing")
-
-    @cached_property
-    def config(self) -> dict[str, Any]:
-        """What config.json holds."""
-        with self.reading():
-            return json.loads((self.folder / "config.json").read_bytes())
 
     @cached_property
     def checksum(self) -> str:

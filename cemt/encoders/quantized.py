@@ -1,10 +1,11 @@
 """A BERT encoder in 8 bits, on ONNX Runtime: several times as fast on a CPU."""
 
+import json
 import logging
 from collections.abc import Callable
 from functools import cached_property
-from importlib import import_module
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ import onnxruntime
 import torch
 import xxhash
 from safetensors import safe_open
-from tokenizers import Regex, pre_tokenizers
+from tokenizers import Regex, Tokenizer, pre_tokenizers
 from torch import Tensor
 from torch.nn.functional import layer_norm, linear, pad
 
@@ -34,19 +35,29 @@ class QuantizedEncoder(Encoder):
     runtime = "int8"
 
     @cached_property
+    def config(self) -> Any:
+        with self.files.reading():
+            return SimpleNamespace(**json.loads((self.files.folder / "config.json").read_bytes()))
+
+    @cached_property
     def collator(self) -> Collator:
-        """WordPiece makes one unknown piece of a long run without spaces, as Thai has them, so such runs are split."""
-        collator = Collator.from_files(self.files)
-        if longest := getattr(collator.tokenizer.model, "max_input_chars_per_word", None):
-            split = pre_tokenizers.Split(Regex(f".{{1,{longest}}}"), "isolated")
-            collator.tokenizer.pre_tokenizer = pre_tokenizers.Sequence([collator.tokenizer.pre_tokenizer, split])
-        return collator
+        """From tokenizer.json as it stands, as transformers is slow to import.
+
+        WordPiece makes one unknown piece of a long run without spaces, as Thai has them, so such runs are split.
+        """
+        with self.files.reading():
+            longest = json.loads((self.files.folder / "tokenizer_config.json").read_bytes()).get("model_max_length")
+            tokenizer = Tokenizer.from_buffer((self.files.folder / "tokenizer.json").read_bytes())
+        if longest_word := getattr(tokenizer.model, "max_input_chars_per_word", None):
+            split = pre_tokenizers.Split(Regex(f".{{1,{longest_word}}}"), "isolated")
+            tokenizer.pre_tokenizer = pre_tokenizers.Sequence([tokenizer.pre_tokenizer, split])
+        return Collator(tokenizer, getattr(self.config, "max_position_embeddings", None), longest)
 
     @cached_property
     def _weights(self) -> dict[str, Tensor]:
         """Mapped from their file, not read."""
-        files, path = self.files, self.files.folder / "model.safetensors"
-        if (files.config.get("model_type"), files.config.get("hidden_act")) != ("bert", "gelu") or not path.is_file():
+        files, config, path = self.files, vars(self.config), self.files.folder / "model.safetensors"
+        if (config.get("model_type"), config.get("hidden_act")) != ("bert", "gelu") or not path.is_file():
             raise InputError(
                 f"the runtime int8 needs a BERT encoder in one model.safetensors, which {files.name} is not;"
                 " set features.encoder_runtime=float32"
@@ -62,10 +73,8 @@ class QuantizedEncoder(Encoder):
     @cached_property
     def _session(self) -> Any:
         signed = signed_is_exact()
-        return _kept(
-            f"{self.identity} {signed}",
-            lambda graphs: graphs.BertGraph(self._weight, self.files.config, signed).serialized(self.layers),
-        )
+        name = f"{self.identity} {signed}"
+        return _cached_session(name, lambda: _graphs().BertGraph(self._weight, self.config, signed).build(self.layers))
 
     def forward(self, inputs: PieceIds) -> HiddenStates:
         """A row's padding depends on its own length alone: other padding would change a rounding here and there."""
@@ -89,7 +98,7 @@ class QuantizedEncoder(Encoder):
         rows = {"word": ids, "position": torch.arange(ids.shape[1]), "token_type": types}
         total = sum(self._weights[f"embeddings.{kind}_embeddings.weight"][at].float() for kind, at in rows.items())
         gain, shift = (self._weight(f"embeddings.LayerNorm.{kind}") for kind in ("weight", "bias"))
-        return layer_norm(torch.as_tensor(total), [self.width], gain, shift, self.files.config["layer_norm_eps"])
+        return layer_norm(torch.as_tensor(total), [self.width], gain, shift, self.config.layer_norm_eps)
 
 
 def _modern(name: str) -> str:
@@ -99,36 +108,31 @@ def _modern(name: str) -> str:
 
 def signed_is_exact() -> bool:
     """Signed weights are faster, but on x86 processors without VNNI their products overflow 16 bits."""
-    (product,) = _kept("probe", lambda graphs: graphs.probe()).run(None, {"x": np.full((8, 64), 255, np.uint8)})
-    return bool((product == 64 * 255 * 127).all())
+    session = _cached_session("probe", lambda: _graphs().probe())
+    return bool((session.run(None, {"x": np.full((8, 64), 255, np.uint8)})[0] == 64 * 255 * 127).all())
 
 
-def _kept(name: str, build: Callable[[Any], bytes]) -> Any:
-    """A session on a graph that `build` makes from the module bert_graph. The cache saves two seconds at each start."""
+def _graphs() -> Any:
+    """onnx is slow to import, and a graph in the cache does without it."""
+    from cemt.encoders import bert_graph
 
-    def built() -> bytes:
-        return build(import_module("cemt.encoders.bert_graph"))
+    return bert_graph
 
+
+def _cached_session(name: str, build: Callable[[], bytes]) -> Any:
+    """A session on the graph that `build` makes. The cache saves two seconds at each start."""
     try:
         path = cache_entry("encoders", xxhash.xxh3_128_hexdigest(name.encode()))
-    except (OSError, InputError) as error:  # the latter for a cache of another user's
-        return _unkept(built(), error)
-    if not path.exists():
-        graph = built()
-        try:
+        if not path.exists():
             with output(path) as file:
-                file.write(graph)
-        except OSError as error:
-            return _unkept(graph, error)
+                file.write(build())
+    except (OSError, InputError) as error:  # the latter for a cache of another user's
+        logger.warning(f"the 8-bit encoder cannot be kept, so each run starts slowly: {error}")
+        return _session(build())
     try:
         return _session(path)
     except Exception:  # ONNX Runtime's errors share no base class
         raise InputError(f"the 8-bit encoder {path} is damaged; delete it, and it is made again") from None
-
-
-def _unkept(graph: bytes, error: Exception) -> Any:
-    logger.warning(f"the 8-bit encoder cannot be kept, so each run starts slowly: {error}")
-    return _session(graph)
 
 
 def _session(model: bytes | Path) -> Any:

@@ -1,16 +1,14 @@
 """An encoder whose top layers are trained, whole or through LoRA."""
 
 import copy
-from collections.abc import Mapping
 from typing import Any, Self
 from weakref import WeakValueDictionary
 
 from torch import Tensor, nn
 
 from cemt.encoders.collator import Collator, PieceIds
-from cemt.encoders.encoder import Encoder, HiddenStates
+from cemt.encoders.encoder import Encoder, HiddenStates, PretrainedEncoder, hidden_states
 from cemt.encoders.files import EncoderFiles
-from cemt.encoders.pretrained import PretrainedEncoder, hidden_states
 from cemt.errors import InputError, require
 
 _LEARNING_RATE, _LORA_LEARNING_RATE = 1e-4, 1e-3
@@ -22,9 +20,8 @@ class TunedEncoder(Encoder):
 
     Attributes:
         learning_rate: that of its parameters.
+        width: the size of a hidden state.
     """
-
-    runtime = "float32"
 
     def __init__(self, files: EncoderFiles, layers: int | None, lora: int, learning_rate: float | None) -> None:
         super().__init__(files)
@@ -33,36 +30,24 @@ class TunedEncoder(Encoder):
         self.pretrained = _in_use.setdefault(f"{files.name} {files.identity}", PretrainedEncoder(files))
         self.learning_rate = learning_rate or (_LORA_LEARNING_RATE if lora else _LEARNING_RATE)
         self._tuned = _top_layers(self.pretrained, layers)
-        shared = {id(p): p for name, p in self.pretrained.model.named_parameters() if lora or not self._is_tuned(name)}
-        self.model = copy.deepcopy(self.pretrained.model, shared)
-        if lora and self._tuned:
-            self._add_adapters(lora)
+        self.config, tuned = self.pretrained.config, tuple(f"{layer}." for layer in self._tuned)
+        original = self.pretrained.model
+        shared = {id(p): p for name, p in original.named_parameters() if lora or not name.startswith(tuned)}
+        self.model = copy.deepcopy(original, shared)
+        if lora and tuned:
+            peft = require("peft", "lora")
+            maps = [name for name, m in original.named_modules() if isinstance(m, nn.Linear) and name.startswith(tuned)]
+            peft.inject_adapter_in_model(peft.LoraConfig(r=lora, lora_alpha=2 * lora, target_modules=maps), self.model)
         for name, parameter in self.model.named_parameters():
-            parameter.requires_grad_("lora_" in name if lora else self._is_tuned(name))
+            parameter.requires_grad_("lora_" in name if lora else name.startswith(tuned))
         self.register_state_dict_post_hook(_drop_frozen)
         self.register_load_state_dict_pre_hook(_add_frozen)
         self.train()
 
-    def _is_tuned(self, name: str) -> bool:
-        return name.startswith(tuple(f"{layer}." for layer in self._tuned))
-
-    def _add_adapters(self, rank: int) -> None:
-        peft = require("peft", "lora")
-        linear = [name for name, m in self.model.named_modules() if isinstance(m, nn.Linear) and self._is_tuned(name)]
-        peft.inject_adapter_in_model(peft.LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=linear), self.model)
-
     @property
-    def collator(self) -> Collator:
+    def collator(self) -> Collator:  # type: ignore[override]
+        """Turns text into this encoder's inputs."""
         return self.pretrained.collator
-
-    @property
-    def width(self) -> int:
-        """The size of a hidden state."""
-        return self.pretrained.width
-
-    @property
-    def depth(self) -> int:
-        return self.pretrained.depth
 
     def train(self, mode: bool = True) -> Self:
         """Only the tuned layers get dropout."""
@@ -79,13 +64,14 @@ class TunedEncoder(Encoder):
 
 def _top_layers(encoder: PretrainedEncoder, count: int | None) -> list[str]:
     """Their names as modules. None, or more than there are, stands for all."""
+    depth = encoder.config.num_hidden_layers
     for name, module in encoder.model.named_modules():
-        if isinstance(module, nn.ModuleList) and len(module) == encoder.depth:
-            return [f"{name}.{n}" for n in range(encoder.depth) if count is None or n >= encoder.depth - count]
+        if isinstance(module, nn.ModuleList) and len(module) == depth:
+            return [f"{name}.{n}" for n in range(depth) if count is None or n >= depth - count]
     raise InputError(f"the encoder {encoder.files.name} has no stack of separate layers to tune")
 
 
-def _frozen(encoder: TunedEncoder, prefix: str) -> Mapping[str, Tensor]:
+def _frozen(encoder: TunedEncoder, prefix: str) -> dict[str, Tensor]:
     state = encoder.model.state_dict(prefix=f"{prefix}model.", keep_vars=True)
     return {name: tensor for name, tensor in state.items() if not tensor.requires_grad}
 

@@ -6,9 +6,7 @@ import torch
 
 from cemt.devices import resolve_device
 from cemt.errors import InputError
-from cemt.translate.causal import Causal
-from cemt.translate.seq2seq import Seq2Seq
-from cemt.translate.system import System
+from cemt.translate.system import Causal, Seq2Seq, System
 
 
 def load(

@@ -15,9 +15,8 @@ import torch
 import transformers
 
 from cemt import InputError
-from cemt.encoders.cached import CachedEncoder, frozen_encoder
+from cemt.encoders.cached import CachedEncoder, Memory, Vectors, frozen_encoder
 from cemt.encoders.files import EncoderFiles
-from cemt.encoders.vectors import Memory, Vectors
 
 TINY = Path(__file__).parents[1] / "compatibility" / "tiny-encoder"  # a piece is a letter, and a window 36 of them
 OLD, NEW = "1" * 40, "2" * 40

@@ -1,7 +1,7 @@
 import pytest
 
 from cemt.translate import load
-from cemt.translate.causal import Causal
+from cemt.translate.system import Causal
 
 TURN = "<user>{{ messages[0].content }}"
 
