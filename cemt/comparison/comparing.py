@@ -11,8 +11,8 @@ from cemt.comparison.rows import Candidates, Rows, sentence_scores
 from cemt.comparison.statistics import METRICS, Samples, Statistics
 from cemt.corpus.records import Segment, checked
 from cemt.errors import InputError
-from cemt.metrics.bootstrap import interval
-from cemt.metrics.significance import paired_test
+from cemt.metrics.arrays import defined
+from cemt.metrics.bootstrap import interval, paired_test
 from cemt.spelling import did_you_mean
 
 if TYPE_CHECKING:  # it imports torch, which a comparison of outside scores does without
@@ -67,8 +67,7 @@ def compare(
         raise InputError("there is nothing to rank the systems by; give --model, --scores or --gold")
 
     rows = candidates.rows(scores, lower)
-    sources = len(np.unique(rows.source))
-    statistics = Statistics(rows, precision, review, resamples if sources > 1 else 0, seed)
+    statistics = Statistics(rows, precision, review, resamples, seed)
     samples = {name: statistics.of(column) for name, column in rows.scores.items()}
     ranked = sorted(samples, key=lambda name: -np.nan_to_num(samples[name].metrics[metric][0], nan=-np.inf))
     if gold is not None and np.isnan(samples[ranked[0]].metrics[metric][0]):
@@ -79,7 +78,7 @@ def compare(
         precision=precision,
         review=review,
         n=len(rows.source),
-        sources=sources,
+        sources=statistics.bootstrap.sources,
         left_out=rows.left_out,
         negated=rows.negated,
         scorers={name: _scorer(name, samples, metric) for name in ranked},
@@ -118,12 +117,12 @@ def _confidences(model: "Estimator", segments: Sequence[Segment], wanted: np.nda
 
 def _scorer(name: str, samples: Mapping[str, Samples], metric: str) -> dict[str, Any]:
     own = samples[name]
-    defined = {key: values for key, values in own.metrics.items() if not np.isnan(values[0])}
+    intervals = {key: interval(values) for key, values in own.metrics.items() if not np.isnan(values[0])}
     tests = {other: paired_test(own.metrics[metric] - samples[other].metrics[metric]) for other in samples}
     return {
-        **{key: float(defined[key][0]) if key in defined else None for key in METRICS},
+        **{key: defined(values[0]) for key, values in own.metrics.items()},
         "tie_threshold": own.tie_threshold,
-        "intervals": {key: bounds for key, values in defined.items() if (bounds := interval(values[1:]))},
+        "intervals": {key: bounds for key, bounds in intervals.items() if bounds},
         "tests": {other: test._asdict() for other, test in tests.items() if test and other != name},
     }
 
@@ -132,14 +131,14 @@ def _systems(rows: Rows, gold: np.ndarray | None, scores: Mapping[str, np.ndarra
     """Best first: by the human score, or else by the first scorer."""
 
     def mean(samples: np.ndarray) -> dict[str, Any]:
-        return {"mean": float(samples[0]), "interval": interval(samples[1:])}
+        return {"mean": float(samples[0]), "interval": interval(samples)}
 
     deciding = next(iter(scores.values())) if gold is None else gold
     return {
         rows.systems[n]: {
             "n": int(np.sum(rows.system == n)),
-            "gold": None if gold is None else mean(gold[:, n]),
-            "scores": {name: mean(means[:, n]) for name, means in scores.items()},
+            "gold": None if gold is None else mean(gold[n]),
+            "scores": {name: mean(means[n]) for name, means in scores.items()},
         }
-        for n in np.argsort(-deciding[0], kind="stable")
+        for n in np.argsort(-deciding[:, 0], kind="stable")
     }

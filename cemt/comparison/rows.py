@@ -12,8 +12,8 @@ import numpy as np
 from cemt.corpus.languages import pair_name
 from cemt.corpus.records import Hypothesis, Segment, fault, source_key
 from cemt.errors import InputError
-from cemt.metrics.direction import is_penalty
 from cemt.metrics.outcomes import on_scale
+from cemt.metrics.ranking import is_penalty
 from cemt.spelling import did_you_mean
 
 logger = logging.getLogger(__name__)

@@ -39,3 +39,8 @@ def labelled_probabilities(correct: Any, probability: Any) -> tuple[np.ndarray, 
     if ((values < 0) | (values > 1)).any():
         raise InputError("a probability lies outside [0, 1]; for log-odds, take their sigmoid first")
     return labels, values
+
+
+def defined(value: Any) -> Any:
+    """A numpy number as Python's, or None for NaN: formulas give NaN where they are undefined, and users get None."""
+    return None if np.isnan(value) else np.asarray(value).item()

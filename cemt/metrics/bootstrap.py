@@ -1,10 +1,11 @@
-"""Intervals from resampling source sentences, whose hypotheses are near copies of each other.
+"""Intervals and tests from resampling source sentences, whose hypotheses are near copies of each other.
 
 Rows are summed by source once. A resample is then a weighted sum of those sums, and all resamples one matrix product.
+An array of samples is [1 + resamples]: the observed value, and then that in each resample. NaN is undefined.
 """
 
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,58 +25,66 @@ def number_sources(group: np.ndarray) -> tuple[int, np.ndarray]:
 
 
 class Bootstrap:
-    """One fixed set of resamples of the sources behind some rows."""
+    """One fixed set of resamples of the sources behind some rows. A single source is not resampled."""
 
     def __init__(self, group: np.ndarray, resamples: int, seed: int) -> None:
         rng = np.random.default_rng(seed)
-        sources, source = number_sources(group)
-        self._blocks = min(sources, _MAX_BLOCKS)
-        self._block = (rng.permutation(sources) % self._blocks)[source]
-        draws = rng.integers(self._blocks, size=(resamples, self._blocks), dtype=np.int32)
-        counts = [np.bincount(drawn, minlength=self._blocks) for drawn in draws]
-        self._weights = np.array(counts, dtype=np.float64).reshape(draws.shape)
-        self._sizes = self._weights @ np.bincount(self._block)
+        self.sources, source = number_sources(group)
+        self._blocks = blocks = min(self.sources, _MAX_BLOCKS)
+        self._block = (rng.permutation(self.sources) % blocks)[source]
+        draws = rng.integers(blocks, size=(resamples, blocks), dtype=np.int32) if blocks > 1 else ()
+        self._weights = np.array([np.ones(blocks), *(np.bincount(drawn, minlength=blocks) for drawn in draws)])
 
     def row_weights(self) -> Iterator[np.ndarray]:
-        """How often each row counts, [n]: once each at first, and then as in each resample."""
-        yield np.ones(len(self._block))
-        for weights in self._weights:
-            yield weights[self._block]
+        """For each sample, how often each row counts."""
+        return (weights[self._block] for weights in self._weights)
 
-    def means(self, values: np.ndarray) -> np.ndarray:
-        """[n] -> [resamples]."""
-        return self._weights @ np.bincount(self._block, values) / self._sizes
+    def sums(self, values: Any = None, cell: Any = 0, cells: int = 1, rows: Any = slice(None)) -> np.ndarray:
+        """[cells, samples]: in each cell, the sum of the values of these rows, or without values their number."""
+        by_block = np.bincount(self._block[rows] * cells + cell, values, self._blocks * cells)
+        return (self._weights @ by_block.reshape(self._blocks, cells)).T
 
-    def group_means(self, values: np.ndarray, group: np.ndarray, groups: int, rows: Any = slice(None)) -> np.ndarray:
-        """The mean in each group, of the values of these rows: [1 + resamples, groups], with the observed first."""
-        cell, weights = self._block[rows] * groups + group, np.vstack([np.ones(self._blocks), self._weights])
-        sums, sizes = (np.bincount(cell, each, self._blocks * groups).reshape(-1, groups) for each in (values, None))
-        with np.errstate(invalid="ignore"):
-            return (weights @ sums) / (weights @ sizes)
+    @np.errstate(invalid="ignore")
+    def means(self, values: np.ndarray, rows: Any = slice(None)) -> np.ndarray:
+        return self.sums(values, rows=rows)[0] / self.sums(rows=rows)[0]
 
-    def histograms(self, cell: np.ndarray, cells: int) -> np.ndarray:
-        """How many rows fall in each cell: [n] -> [resamples, cells]."""
-        counts = np.bincount(self._block * cells + cell, minlength=self._blocks * cells)
-        return self._weights @ counts.reshape(self._blocks, cells)
+    @np.errstate(invalid="ignore", divide="ignore")
+    def pearson(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """From the means of the standardised columns, of their squares and of their product."""
+        x, y = ((column - column.mean()) / column.std() for column in (x, y))
+        mean_x, mean_y = self.means(x), self.means(y)
+        variances = np.array([self.means(x * x) - mean_x**2, self.means(y * y) - mean_y**2])
+        covariance = self.means(x * y) - mean_x * mean_y
+        return np.where(variances.min(axis=0) > 1e-12, covariance / np.sqrt(variances.prod(axis=0)), np.nan)
 
-    def counts(self, correct: np.ndarray, accepted: np.ndarray) -> np.ndarray:
-        """The paper's a, b, c and d: [resamples, 4]."""
-        return self.histograms(2 * ~correct + ~accepted, 4).astype(np.int64)
-
-    def irocs(self, correct: np.ndarray, score: np.ndarray, exact: float) -> np.ndarray:
-        """IROC [resamples] of scores binned by quantile, shifted by what the binning costs the `exact` value."""
+    def iroc(self, correct: np.ndarray, score: np.ndarray, exact: float) -> np.ndarray:
+        """Of scores binned by quantile, shifted by what the binning costs the `exact` value."""
         sample = np.sort(score[:: 1 + len(score) // 100_000])
         edges = np.unique(sample[np.arange(_SCORE_BINS) * len(sample) // _SCORE_BINS])
         bins = len(edges) + 1
         cell = len(edges) - np.searchsorted(edges, score, side="right") + bins * ~correct
-        histograms = np.vstack([np.bincount(cell, minlength=2 * bins), self.histograms(cell, 2 * bins)])
-        accepted = np.pad(histograms.reshape(-1, 2, bins).cumsum(axis=-1), [(0, 0), (0, 0), (1, 0)])
+        histograms = self.sums(cell=cell, cells=2 * bins).T.reshape(-1, 2, bins)
+        accepted = np.pad(histograms.cumsum(axis=-1), [(0, 0), (0, 0), (1, 0)])
         binned = area(accepted[:, 0], accepted[:, 1])
-        return np.clip(binned[1:] + (exact - binned[0]), 0, 1)
+        return np.clip(binned + (exact - binned[0]), 0, 1)
 
 
-def interval(values: Iterable[float | None]) -> list[float] | None:
+def interval(samples: np.ndarray) -> list[float] | None:
     """The middle 95% of the resamples in which a metric is defined."""
-    array = np.array(list(values), dtype=np.float64)
-    defined = array[~np.isnan(array)]
-    return np.quantile(defined, [0.025, 0.975]).tolist() if len(defined) else None
+    resampled = samples[1:][~np.isnan(samples[1:])]
+    return np.quantile(resampled, [0.025, 0.975]).tolist() if len(resampled) else None
+
+
+class PairedTest(NamedTuple):
+    difference: float
+    interval: tuple[float, float]  # 95%
+    p: float  # two-sided
+
+
+def paired_test(differences: np.ndarray) -> PairedTest | None:
+    """From the samples of a difference. None if it is undefined, or if there are no resamples."""
+    rounded = differences.round(12)  # scorers that are the same but for their scale do not differ
+    if np.isnan(differences[0]) or (bounds := interval(rounded)) is None:
+        return None
+    tail, total = min(np.sum(rounded[1:] <= 0), np.sum(rounded[1:] >= 0)), np.sum(~np.isnan(rounded))
+    return PairedTest(float(differences[0]), (bounds[0], bounds[1]), min(1.0, float(2 * (tail + 1) / total)))

@@ -1,18 +1,15 @@
 """Metrics of P(correct)."""
 
-import math
-
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cemt.metrics.arrays import labelled_probabilities
+from cemt.metrics.arrays import defined, labelled_probabilities
 
 _EPSILON = np.finfo(np.float64).eps  # a certain mistake costs 36 nats instead of infinitely many
 
 
 def nll(correct: np.ndarray, probability: np.ndarray) -> np.ndarray:
     """Each example's negative log-likelihood."""
-    probability = np.asarray(probability, dtype=np.float64)
     return -np.log(np.maximum(np.where(correct, probability, 1 - probability), _EPSILON))
 
 
@@ -23,13 +20,13 @@ def nce(correct: ArrayLike, probability: ArrayLike) -> float | None:
     0.556
     """
     correct, probability = labelled_probabilities(correct, probability)
-    return nce_of_means(float(np.mean(correct)), float(nll(correct, probability).mean())) if len(correct) else None
+    return defined(nce_of_means(correct.mean(), nll(correct, probability).mean())) if len(correct) else None
 
 
-def nce_of_means(correct_share: float, mean_nll: float) -> float | None:
-    if not 0 < correct_share < 1:
-        return None
-    baseline = -sum(share * math.log(share) for share in (correct_share, 1 - correct_share))
+@np.errstate(invalid="ignore", divide="ignore")
+def nce_of_means(correct_share: np.ndarray, mean_nll: np.ndarray) -> np.ndarray:
+    """NaN for one class only."""
+    baseline = -(correct_share * np.log(correct_share) + (1 - correct_share) * np.log(1 - correct_share))
     return (baseline - mean_nll) / baseline
 
 

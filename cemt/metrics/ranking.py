@@ -7,6 +7,10 @@ from numpy.typing import ArrayLike
 
 from cemt.metrics.arrays import labelled_scores
 from cemt.metrics.counts import matthews
+from cemt.metrics.regression import Ranks
+
+_ENOUGH = 20  # rows, for `kept` to tell the direction of a human score
+_OPPOSED = 0.1  # an IROC below this
 
 
 @dataclass(frozen=True)
@@ -28,9 +32,13 @@ class Ranking:
     @classmethod
     def expected(cls, probability: np.ndarray, score: np.ndarray) -> "Ranking":
         """The counts that these probabilities of being correct lead one to expect."""
-        distinct, inverse, repeats = np.unique(score, return_inverse=True, return_counts=True)
-        a = np.r_[0, np.cumsum(np.bincount(inverse, probability)[::-1])]
-        return cls(distinct[::-1], a, np.r_[0, np.cumsum(repeats[::-1])] - a)
+        return cls.weighted(probability, Ranks(score), np.ones(len(score)))
+
+    @classmethod
+    def weighted(cls, correct: np.ndarray, scores: Ranks, weights: np.ndarray) -> "Ranking":
+        """Each example counts `weights` times."""
+        accepted, a = (np.r_[0, np.cumsum(scores.totals(each)[::-1])] for each in (weights, weights * correct))
+        return cls(scores.distinct[::-1], a, accepted - a)
 
     @property
     def b(self) -> np.ndarray:
@@ -98,10 +106,10 @@ class Ranking:
         return float(max(just_above, self.scores[max(index - 1, 0)] / 2 + self.scores[index] / 2))
 
 
+@np.errstate(invalid="ignore")
 def area(a: np.ndarray, c: np.ndarray) -> np.ndarray:
     """IROC by the trapezoid rule, from counts as in `Ranking` along the last axis; NaN marks one class only."""
-    with np.errstate(invalid="ignore"):
-        return np.sum(np.diff(c) * (a[..., 1:] + a[..., :-1]), axis=-1) / (2.0 * a[..., -1] * c[..., -1])
+    return np.sum(np.diff(c) * (a[..., 1:] + a[..., :-1]), axis=-1) / (2.0 * a[..., -1] * c[..., -1])
 
 
 def iroc(correct: ArrayLike, scores: ArrayLike) -> float | None:
@@ -120,3 +128,9 @@ def average_precision(correct: ArrayLike, scores: ArrayLike) -> float | None:
     0.5
     """
     return Ranking.of(*labelled_scores(correct, scores)).average_precision()
+
+
+def is_penalty(name: str, values: np.ndarray, kept: np.ndarray | None) -> bool:
+    """Lower is better for HTER, and for a score that is plainly lower where translations are kept, as MQM may be."""
+    agreement = None if kept is None or len(kept) < _ENOUGH else iroc(kept, values)
+    return name.lower() == "hter" or (agreement is not None and agreement < _OPPOSED)

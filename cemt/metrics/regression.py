@@ -1,11 +1,49 @@
 """Agreement between a metric's values and their estimates."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cemt.metrics.arrays import vectors
+from cemt.metrics.arrays import defined, vectors
+
+
+class Ranks:
+    """A column's distinct values in rising order, and each row's place among them.
+
+    The rows are sorted once, so that a bootstrap sample, in which each counts `weights` times, costs a few passes.
+    """
+
+    def __init__(self, values: np.ndarray) -> None:
+        self.distinct, self.place = np.unique(values, return_inverse=True)
+
+    @cached_property
+    def order(self) -> np.ndarray:
+        return np.argsort(self.place, kind="stable")
+
+    def totals(self, weights: np.ndarray) -> np.ndarray:
+        """The weight of each distinct value."""
+        return np.bincount(self.place, weights, len(self.distinct))
+
+    def midranks(self, weights: np.ndarray) -> np.ndarray:
+        """Each row's rank, less a half; tied rows share their mean rank."""
+        totals = self.totals(weights)
+        return (np.cumsum(totals) - totals / 2)[self.place]
+
+
+def weighted_pearson(x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> float:
+    if not (total := weights.sum()):
+        return math.nan
+    drawn = np.argmax(weights)
+    x, y = x - x[drawn], y - y[drawn]  # so that a constant column has a variance of exactly 0
+    x, y = (column - np.einsum("i,i", weights, column) / total for column in (x, y))
+    xy, xx, yy = (np.einsum("i,i,i", weights, u, v) for u, v in ((x, y), (x, x), (y, y)))
+    return float(np.clip(xy / math.sqrt(xx) / math.sqrt(yy), -1, 1)) if xx and yy else math.nan
+
+
+def weighted_spearman(x: Ranks, y: Ranks, weights: np.ndarray) -> float:
+    return weighted_pearson(x.midranks(weights), y.midranks(weights), weights)
 
 
 def pearson(value: ArrayLike, estimate: ArrayLike) -> float | None:
@@ -15,15 +53,7 @@ def pearson(value: ArrayLike, estimate: ArrayLike) -> float | None:
     0.918
     """
     value, estimate = vectors(value=value, estimate=estimate)
-    if not len(value) or np.ptp(value) == 0 or np.ptp(estimate) == 0:
-        return None
-    return float(np.corrcoef(value, estimate)[0, 1])
-
-
-def pearson_of_means(x: float, y: float, xx: float, yy: float, xy: float) -> float | None:
-    """From the means of two standardised variables, of their squares and of their product."""
-    variances = (xx - x * x, yy - y * y)
-    return (xy - x * y) / math.sqrt(math.prod(variances)) if min(variances) > 1e-12 else None
+    return defined(weighted_pearson(value, estimate, np.ones(len(value))))
 
 
 def spearman(value: ArrayLike, estimate: ArrayLike) -> float | None:
@@ -33,7 +63,7 @@ def spearman(value: ArrayLike, estimate: ArrayLike) -> float | None:
     1.0
     """
     value, estimate = vectors(value=value, estimate=estimate)
-    return pearson(_ranks(value), _ranks(estimate))
+    return defined(weighted_spearman(Ranks(value), Ranks(estimate), np.ones(len(value))))
 
 
 def mae(value: ArrayLike, estimate: ArrayLike) -> float | None:
@@ -54,11 +84,3 @@ def rmse(value: ArrayLike, estimate: ArrayLike) -> float | None:
     """
     value, estimate = vectors(value=value, estimate=estimate)
     return math.sqrt(np.mean((value - estimate) ** 2)) if len(value) else None
-
-
-def _ranks(values: np.ndarray) -> np.ndarray:
-    """Tied values share their mean rank."""
-    repeats = np.unique(values, return_counts=True)[1]
-    ranks = np.empty(len(values))
-    ranks[np.argsort(values)] = np.repeat(np.cumsum(repeats) - (repeats - 1) / 2, repeats)
-    return ranks

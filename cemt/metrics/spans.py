@@ -7,8 +7,11 @@ translation count, and an empty span stands for the character after it.
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from cemt.corpus.findings import Span
 from cemt.errors import InputError
+from cemt.metrics.arrays import defined
 
 Spans = Sequence[Sequence[Span]]  # one list for each translation
 
@@ -31,17 +34,16 @@ class SpanCounts(NamedTuple):
             marked_total += len(marked)
         return cls(credit, guessed_total, marked_total)
 
-    @property
-    def span_precision(self) -> float | None:
-        return self.credit / self.predicted if self.predicted else None
 
-    @property
-    def span_recall(self) -> float | None:
-        return self.credit / self.marked if self.marked else None
+@np.errstate(invalid="ignore")
+def span_scores(credit: np.ndarray, predicted: np.ndarray, marked: np.ndarray) -> dict[str, np.ndarray]:
+    """From one `SpanCounts` or from many; NaN where undefined."""
+    f1 = 2 * credit / (predicted + marked)
+    return {"span_precision": credit / predicted, "span_recall": credit / marked, "span_f1": f1}
 
-    @property
-    def span_f1(self) -> float | None:
-        return 2 * self.credit / (self.predicted + self.marked) if self.predicted + self.marked else None
+
+def _score(name: str, errors: Spans, predicted: Spans) -> float | None:
+    return defined(span_scores(*np.array(SpanCounts.of(errors, predicted)))[name])
 
 
 def _severities(spans: Sequence[Span]) -> dict[int, set[str]]:
@@ -63,7 +65,7 @@ def span_precision(errors: Spans, predicted: Spans) -> float | None:
     >>> cemt.metrics.span_precision([[marked]], [[guessed]])
     0.5
     """
-    return SpanCounts.of(errors, predicted).span_precision
+    return _score("span_precision", errors, predicted)
 
 
 def span_recall(errors: Spans, predicted: Spans) -> float | None:
@@ -72,7 +74,7 @@ def span_recall(errors: Spans, predicted: Spans) -> float | None:
     >>> cemt.metrics.span_recall([[cemt.Span(0, 4, "translation", "major")]], [[]])
     0.0
     """
-    return SpanCounts.of(errors, predicted).span_recall
+    return _score("span_recall", errors, predicted)
 
 
 def span_f1(errors: Spans, predicted: Spans) -> float | None:
@@ -82,4 +84,4 @@ def span_f1(errors: Spans, predicted: Spans) -> float | None:
     >>> cemt.metrics.span_f1([[marked]], [[guessed]])
     0.5
     """
-    return SpanCounts.of(errors, predicted).span_f1
+    return _score("span_f1", errors, predicted)

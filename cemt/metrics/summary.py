@@ -1,29 +1,24 @@
-"""Every metric of one split and level, as metrics.json holds it."""
+"""Every metric of one split and level, as metrics.json holds it, and the paired test of two runs in any of them."""
 
-from collections.abc import Iterable, Mapping
-from itertools import islice
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from cemt.errors import InputError
-from cemt.metrics import weighted
-from cemt.metrics.bootstrap import Bootstrap, interval, number_sources
-from cemt.metrics.counts import Counts
+from cemt.metrics.arrays import defined
+from cemt.metrics.bootstrap import Bootstrap, PairedTest, interval, number_sources, paired_test
+from cemt.metrics.counts import cells, error_rates, f1_scores
 from cemt.metrics.outcomes import Outcomes, on_scale
 from cemt.metrics.probability import brier, calibration_error, nce, nce_of_means, nll
 from cemt.metrics.ranking import Ranking
-from cemt.metrics.regression import mae, pearson, pearson_of_means, rmse, spearman
-from cemt.metrics.spans import SpanCounts
+from cemt.metrics.regression import Ranks, mae, pearson, rmse, spearman, weighted_spearman
+from cemt.metrics.spans import span_scores
 
-# The attributes of Counts that are reported, under the threshold they are taken at.
-_AT_THRESHOLD = {
-    "cer": ("cer", "cer_baseline", *Counts._fields, "precision", "recall"),
-    "mcc": ("mcc", "f1_ok", "f1_bad", "f1_mult"),
-}
-_OF_SPANS = ("span_precision", "span_recall", "span_f1")
-OF_VALUES = ("pearson", "spearman", "mae", "rmse")
-_WITH_INTERVAL = (*_AT_THRESHOLD["cer"], *_AT_THRESHOLD["mcc"], "iroc", "nce", "pearson", *_OF_SPANS)
+Thresholds = Mapping[str, float]
+
+_OF_VALUES = ("pearson", "spearman", "mae", "rmse")  # these read `value`, and the others `correct`
 
 
 def tune_thresholds(dev: Outcomes) -> dict[str, float]:
@@ -34,21 +29,14 @@ def tune_thresholds(dev: Outcomes) -> dict[str, float]:
     return {"cer": ranking.cer_threshold(), "mcc": ranking.mcc_threshold()}
 
 
-def summarize(
-    outcomes: Outcomes, thresholds: Mapping[str, float], *, resamples: int = 1000, seed: int = 0
-) -> dict[str, Any]:
+def summarize(outcomes: Outcomes, thresholds: Thresholds, *, resamples: int = 1000, seed: int = 0) -> dict[str, Any]:
     """All metrics, None where undefined, with 95% `intervals`, and under `top1` the same for first hypotheses alone."""
 
     def measure(rows: Outcomes) -> dict[str, Any]:
-        figures: dict[str, Any] = _classification(rows, thresholds) | _regression(rows) | _spans(rows)
-        intervals = {}
-        if resamples and figures["sources"] > 1:
-            bootstrap = Bootstrap(rows.group, resamples, seed)
-            resampled = _at_thresholds(rows, thresholds, bootstrap)
-            for key in _WITH_INTERVAL:
-                if figures.get(key) is not None:
-                    values = resampled.get(key) or _resample(key, figures[key], rows, bootstrap)
-                    intervals[key] = interval(values)
+        figures = _classification(rows) | _regression(rows)
+        samples = _samples(rows, figures, thresholds, Bootstrap(rows.group, resamples, seed))
+        figures |= {key: defined(values[0]) for key, values in samples.items() if key not in figures}
+        intervals = {key: interval(values) for key, values in samples.items() if figures[key] is not None}
         intervals = {key: bounds for key, bounds in intervals.items() if bounds}
         return figures | {"undefined": _why_undefined(rows), "intervals": intervals, "top1": None}
 
@@ -58,7 +46,7 @@ def summarize(
     return summary
 
 
-def _classification(rows: Outcomes, thresholds: Mapping[str, float]) -> dict[str, Any]:
+def _classification(rows: Outcomes) -> dict[str, Any]:
     ranking = Ranking.of(rows.correct, rows.score)
     figures = {
         "n": len(rows),
@@ -70,9 +58,6 @@ def _classification(rows: Outcomes, thresholds: Mapping[str, float]) -> dict[str
     }
     for metric in (nce, calibration_error, brier):
         figures[metric.__name__] = None if rows.probability is None else metric(rows.correct, rows.probability)
-    for threshold, keys in _AT_THRESHOLD.items():
-        counts = Counts.of(rows.correct, rows.score >= thresholds[threshold])
-        figures |= {key: getattr(counts, key) for key in keys}
     return figures
 
 
@@ -88,12 +73,6 @@ def _regression(rows: Outcomes) -> dict[str, float | None]:
     }
 
 
-def _spans(rows: Outcomes) -> dict[str, float | None]:
-    if rows.spans is None:
-        return {}
-    return {key: getattr(SpanCounts(*rows.spans.sum(axis=0).tolist()), key) for key in _OF_SPANS}
-
-
 def _prediction(rows: Outcomes) -> np.ndarray:
     """What should rise with the metric's value."""
     if rows.estimate is not None:
@@ -102,50 +81,24 @@ def _prediction(rows: Outcomes) -> np.ndarray:
     return confidence if rows.higher_is_better else -confidence
 
 
-def resample(metric: str, rows: Outcomes, thresholds: Mapping[str, float] | None, bootstrap: Bootstrap) -> np.ndarray:
-    """One metric's value on the rows, followed by that in each resample. It is NaN where it is undefined."""
-    at_threshold = any(metric in keys for keys in _AT_THRESHOLD.values())
-    if at_threshold and not thresholds:
-        raise InputError(f"{metric} is measured at a threshold, and none is given")
-    if (observed := _measure(metric, rows, thresholds)) is None:
-        raise InputError(f"{metric} is undefined for one of the runs")
-    if thresholds and at_threshold:
-        return np.array([observed, *_at_thresholds(rows, thresholds, bootstrap)[metric]], float)
-    return np.array([observed, *_resample(metric, observed, rows, bootstrap)], float)
-
-
-def _measure(metric: str, rows: Outcomes, thresholds: Mapping[str, float] | None = None) -> float | None:
-    if metric in OF_VALUES:
-        return _regression(rows).get(metric)
-    return (_classification(rows, thresholds or dict.fromkeys(_AT_THRESHOLD, 0.0)) | _spans(rows)).get(metric)
-
-
-def _at_thresholds(rows: Outcomes, thresholds: Mapping[str, float], bootstrap: Bootstrap) -> dict[str, list[Any]]:
-    """Each metric of decisions in each resample."""
-    values: dict[str, list[Any]] = {}
-    for threshold, keys in _AT_THRESHOLD.items():
-        tables = [Counts(*row) for row in bootstrap.counts(rows.correct, rows.score >= thresholds[threshold]).tolist()]
-        values |= {key: [getattr(table, key) for table in tables] for key in keys}
-    return values
-
-
-def _resample(metric: str, observed: float, rows: Outcomes, bootstrap: Bootstrap) -> Iterable[float | None]:
-    """Another metric in each resample. The usual ones have a shortcut, and the rest are measured in full."""
-    if metric == "iroc":
-        return bootstrap.irocs(rows.correct, rows.score, observed)
-    if metric == "nce" and rows.probability is not None:
-        return map(nce_of_means, bootstrap.means(rows.correct), bootstrap.means(nll(rows.correct, rows.probability)))
-    if metric == "pearson" and rows.value is not None:
-        x, y = ((column - column.mean()) / column.std() for column in (rows.value, _prediction(rows)))
-        moments = (bootstrap.means(u * v) for u, v in [(x, 1), (y, 1), (x, x), (y, y), (x, y)])
-        return map(pearson_of_means, *moments)
-    if metric == "spearman" and rows.value is not None:
-        ranks = weighted.Ranks(rows.value), weighted.Ranks(_prediction(rows))
-        return [weighted.spearman(*ranks, weights) for weights in bootstrap.row_weights()][1:]
-    if metric in _OF_SPANS and rows.spans is not None:
-        return [getattr(counts, metric) for counts in map(SpanCounts, *map(bootstrap.means, rows.spans.T))]
-    repeats = (weights.astype(int) for weights in islice(bootstrap.row_weights(), 1, None))
-    return (_measure(metric, rows.select(np.repeat(np.arange(len(rows)), each))) for each in repeats)
+def _samples(
+    rows: Outcomes, figures: Mapping[str, Any], thresholds: Thresholds, bootstrap: Bootstrap
+) -> dict[str, np.ndarray]:
+    """Of the metrics that follow from sums over the rows. That makes them cheap, so they all get an interval."""
+    samples = {}
+    for name, formulas in (("cer", error_rates), ("mcc", f1_scores)) if thresholds else ():
+        counts = bootstrap.sums(cell=cells(rows.correct, rows.score >= thresholds[name]), cells=4)
+        samples |= formulas(*counts.astype(np.int64))
+    if figures["iroc"] is not None:
+        samples["iroc"] = bootstrap.iroc(rows.correct, rows.score, figures["iroc"])
+    if rows.probability is not None:
+        mean_nll = bootstrap.means(nll(rows.correct, rows.probability))
+        samples["nce"] = nce_of_means(bootstrap.means(rows.correct), mean_nll)
+    if rows.value is not None and figures["pearson"] is not None:
+        samples["pearson"] = bootstrap.pearson(rows.value, _prediction(rows))
+    if rows.spans is not None:
+        samples |= span_scores(*(bootstrap.sums(column)[0] for column in rows.spans.T))
+    return samples
 
 
 def _why_undefined(rows: Outcomes) -> str | None:
@@ -154,3 +107,72 @@ def _why_undefined(rows: Outcomes) -> str | None:
     if rows.correct.all() or not rows.correct.any():
         return f"every example is {'correct' if rows.correct[0] else 'incorrect'}; NCE and IROC need both classes"
     return None
+
+
+def paired_bootstrap(
+    first: Outcomes | Sequence[Outcomes],
+    second: Outcomes | Sequence[Outcomes],
+    metric: str = "iroc",
+    *,
+    thresholds: tuple[Sequence[Thresholds], Sequence[Thresholds]] | None = None,
+    resamples: int = 1000,
+    seed: int = 0,
+    across_labels: bool = False,
+) -> PairedTest:
+    """A metric of `first` minus that of `second`. Several runs on a side are averaged.
+
+    Runs may have different rows, as folds do, if both sides have the same sets of rows. Each set is resampled alone.
+    A metric of decisions, such as MCC, needs the `thresholds` of each run on each side. Runs whose labels differ
+    are refused unless `across_labels`, which asks whether one kind of label is easier to predict than another.
+    """
+    sides = [[side] if isinstance(side, Outcomes) else list(side) for side in (first, second)]
+    if not all(sides) or resamples < 1:
+        raise InputError("a paired bootstrap needs a run on each side, and at least one resample")
+    ours, theirs = (_by_rows(side, thresholds and thresholds[n]) for n, side in enumerate(sides))
+    if ours.keys() != theirs.keys():
+        raise InputError("runs on different rows cannot be paired")
+    gaps = []
+    for n, key in enumerate(ours):
+        rows, *others = (run for run, _ in ours[key] + theirs[key])
+        if not across_labels and not all(_same_labels(rows, other, metric) for other in others):
+            raise InputError("runs whose labels differ cannot be paired")
+        bootstrap = Bootstrap(rows.group, resamples, seed + n)
+        if bootstrap.sources < 2:
+            raise InputError("a paired bootstrap needs at least two sources")
+        samples = ([_resample(metric, *run, bootstrap) for run in side[key]] for side in (ours, theirs))
+        gaps.append(np.subtract(*(np.mean(each, axis=0) for each in samples)))
+    if (test := paired_test(np.mean(gaps, axis=0))) is None:
+        raise InputError(f"{metric} is undefined for one of the runs")
+    return test
+
+
+def _by_rows(
+    runs: Sequence[Outcomes], thresholds: Sequence[Thresholds] | None
+) -> dict[bytes, list[tuple[Outcomes, Thresholds]]]:
+    folds = defaultdict(list)
+    for n, run in enumerate(runs):
+        folds[run.group.tobytes()].append((run, thresholds[n] if thresholds else {}))
+    return folds
+
+
+def _same_labels(first: Outcomes, second: Outcomes, metric: str) -> bool:
+    if metric in _OF_VALUES and first.value is not None and second.value is not None:
+        return np.array_equal(first.value, second.value)
+    return np.array_equal(first.correct, second.correct)
+
+
+def _resample(metric: str, rows: Outcomes, thresholds: Thresholds, bootstrap: Bootstrap) -> np.ndarray:
+    """The samples of any one metric. Those that `_samples` lacks are measured in full."""
+    figures = _classification(rows) | _regression(rows)
+    if metric in (samples := _samples(rows, figures, thresholds, bootstrap)):
+        return samples[metric]
+    if metric not in figures and not thresholds:
+        raise InputError(f"{metric} is measured at a threshold, and none is given")
+    if figures.get(metric) is None:
+        raise InputError(f"{metric} is undefined for one of the runs")
+    if metric == "spearman" and rows.value is not None:
+        ranks = Ranks(rows.value), Ranks(_prediction(rows))
+        return np.array([weighted_spearman(*ranks, weights) for weights in bootstrap.row_weights()])
+    measure = _regression if metric in _OF_VALUES else _classification
+    drawn = (np.repeat(np.arange(len(rows)), weights.astype(int)) for weights in bootstrap.row_weights())
+    return np.array([measure(rows.select(each))[metric] for each in drawn], float)

@@ -11,9 +11,10 @@ from sklearn.metrics import roc_auc_score
 
 import cemt
 from cemt import compare
+from cemt.comparison.pairs import kendall
 from cemt.errors import InputError
-from cemt.metrics import weighted
 from cemt.metrics.outcomes import HOPELESS
+from cemt.metrics.regression import Ranks, weighted_pearson, weighted_spearman
 
 
 def rated(sources=30, systems=4, seed=0, noise=(0.5, 2)):
@@ -80,10 +81,10 @@ def test_every_statistic_is_its_definition(name):
 def test_a_weight_counts_as_repeats(seed):
     rng = np.random.default_rng(seed)
     x, y, weights = rng.integers(2 + 5 * seed, size=60) / 7, rng.integers(9, size=60) / 3, rng.poisson(1, 60)
-    repeated, ranks = (np.repeat(x, weights), np.repeat(y, weights)), (weighted.Ranks(x), weighted.Ranks(y))
-    assert weighted.pearson(x, y, 1.0 * weights) == pytest.approx(stats.pearsonr(*repeated)[0])
-    assert weighted.spearman(*ranks, 1.0 * weights) == pytest.approx(stats.spearmanr(*repeated)[0])
-    assert weighted.kendall(*ranks, 1.0 * weights) == pytest.approx(stats.kendalltau(*repeated)[0])
+    repeated, ranks = (np.repeat(x, weights), np.repeat(y, weights)), (Ranks(x), Ranks(y))
+    assert weighted_pearson(x, y, 1.0 * weights) == pytest.approx(stats.pearsonr(*repeated)[0])
+    assert weighted_spearman(*ranks, 1.0 * weights) == pytest.approx(stats.spearmanr(*repeated)[0])
+    assert kendall(*ranks, 1.0 * weights) == pytest.approx(stats.kendalltau(*repeated)[0])
 
 
 def test_intervals_are_those_of_scipys_bootstrap_over_sources():

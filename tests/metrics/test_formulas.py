@@ -1,13 +1,17 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy import stats
 from sklearn import calibration
 from sklearn import metrics as oracle
 
-from cemt.metrics.counts import Counts
+from cemt.metrics.counts import cer, mcc
+from cemt.metrics.outcomes import Outcomes
 from cemt.metrics.probability import brier, calibration_error, nce, reliability
 from cemt.metrics.ranking import Ranking, iroc
 from cemt.metrics.regression import mae, pearson, rmse, spearman
+from cemt.metrics.summary import summarize
 
 
 @pytest.fixture(params=["distinct", "tied"])
@@ -15,6 +19,11 @@ def sample(request):
     rng = np.random.default_rng(0)
     p = rng.beta(2, 3, 500)
     return rng.random(500) < p, p if request.param == "distinct" else np.floor(p * 7) / 7 + 0.01
+
+
+def decided(correct, scores, threshold):
+    rows = Outcomes(correct, scores, None, np.arange(len(scores)), None)
+    return SimpleNamespace(**summarize(rows, {"cer": threshold, "mcc": threshold}, resamples=0))
 
 
 def test_ranking_metrics_match_scikit_learn(sample):
@@ -38,8 +47,9 @@ def test_probability_metrics_match_scikit_learn(sample):
 def test_decision_metrics_match_scikit_learn(sample):
     correct, p = sample
     accepted = p >= 0.4
-    counts = Counts.of(correct, accepted)
-    assert list(counts) == oracle.confusion_matrix(correct, accepted, labels=[True, False]).ravel().tolist()
+    counts = decided(correct, p, 0.4)
+    table = [counts.correct_accepted, counts.correct_rejected, counts.incorrect_accepted, counts.incorrect_rejected]
+    assert table == oracle.confusion_matrix(correct, accepted, labels=[True, False]).ravel().tolist()
     assert counts.cer == pytest.approx(oracle.zero_one_loss(correct, accepted))
     assert counts.cer_baseline == pytest.approx(correct.mean())
     assert counts.precision == pytest.approx(oracle.precision_score(correct, accepted))
@@ -61,9 +71,9 @@ def test_regression_metrics_match_scipy(sample):
 def test_thresholds_are_as_good_as_trying_every_one(sample):
     correct, p = sample
     ranking = Ranking.of(correct, p)
-    tables = [Counts.of(correct, p >= threshold) for threshold in [*p, 2]]
-    assert Counts.of(correct, p >= ranking.cer_threshold()).cer == ranking.cer_oracle() == min(t.cer for t in tables)
-    assert Counts.of(correct, p >= ranking.mcc_threshold()).mcc == max(t.mcc or 0 for t in tables)
+    tables = [decided(correct, p, threshold) for threshold in [*p, 2]]
+    assert cer(correct, p, ranking.cer_threshold()) == ranking.cer_oracle() == min(t.cer for t in tables)
+    assert mcc(correct, p, ranking.mcc_threshold()) == max(t.mcc or 0 for t in tables)
 
 
 def test_a_threshold_separates_neighbouring_floats():
@@ -88,9 +98,9 @@ def test_a_certain_mistake_has_a_finite_cost():
 
 def test_undefined_values_are_none():
     correct, p = np.ones(3, bool), np.array([0.1, 0.2, 0.3])
-    nothing_accepted = Counts(0, 3, 0, 2)
+    nothing_accepted = decided([True, True, False], p, 1)
     assert nce(correct, p) is iroc(correct, p) is pearson(p, np.full(3, 0.1)) is None
-    assert nothing_accepted.precision is nothing_accepted.mcc is Counts(3, 0, 0, 0).f1_mult is None
+    assert nothing_accepted.precision is nothing_accepted.mcc is decided(correct, p, 0).f1_mult is None
 
 
 def test_the_expected_mcc_is_that_of_rows_split_between_the_classes():

@@ -6,8 +6,7 @@ from scipy import stats
 
 from cemt.errors import InputError
 from cemt.metrics.outcomes import Outcomes, load_outcomes, save_outcomes
-from cemt.metrics.significance import paired_bootstrap
-from cemt.metrics.summary import summarize
+from cemt.metrics.summary import paired_bootstrap, summarize
 
 THRESHOLDS = {"cer": 0.0, "mcc": 0.3}
 VALUE = np.random.default_rng(0).normal(size=200)

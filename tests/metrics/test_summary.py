@@ -7,8 +7,7 @@ import pytest
 from cemt.errors import InputError
 from cemt.metrics.outcomes import HOPELESS, Outcomes, load_outcomes, save_outcomes
 from cemt.metrics.ranking import iroc
-from cemt.metrics.significance import paired_bootstrap
-from cemt.metrics.summary import summarize, tune_thresholds
+from cemt.metrics.summary import paired_bootstrap, summarize, tune_thresholds
 
 THRESHOLDS = {"cer": 0.0, "mcc": 0.3}
 
