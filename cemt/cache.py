@@ -6,11 +6,11 @@ import os
 import shutil
 import stat
 import uuid
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 import platformdirs
 from filelock import FileLock, Timeout
@@ -107,13 +107,6 @@ def _keys_in_use(root: Path) -> set[str]:
     return keys
 
 
-class Entry(NamedTuple):
-    last_used: float
-    size: int  # in bytes
-    key: str
-    paths: list[Path]  # with the locks and drafts that are named after it
-
-
 def size_of(path: Path) -> int:
     size = 0
     for file in (path, *path.rglob("*")):
@@ -122,15 +115,16 @@ def size_of(path: Path) -> int:
     return size
 
 
-def _entries(root: Path, parts: Iterable[str]) -> Iterator[Entry]:
-    """Only what is named by a key, since the root may be a folder that holds other things too."""
+def _entries(root: Path, parts: Iterable[str]) -> list[tuple[Path, list[Path]]]:
+    """Each entry, with the files that it consists of: itself, its locks and its drafts. The longest unused is first.
+
+    Only what is named by a key counts, since the root may be a folder that holds other things too.
+    """
+    entries = defaultdict(list)
     for part in parts:
-        by_key: dict[str, list[Path]] = {}
         for path in (root / part).glob(f"??/{_KEY}*"):
-            by_key.setdefault(path.name[:32], []).append(path)
-        for key, paths in by_key.items():
-            main = paths[0].with_name(key)
-            yield Entry(main.stat().st_mtime if main.exists() else 0, sum(map(size_of, paths)), key, paths)
+            entries[path.with_name(path.name[:32])].append(path)
+    return sorted(entries.items(), key=lambda item: item[0].stat().st_mtime if item[0].exists() else 0)
 
 
 def size_limit() -> int:
@@ -151,14 +145,15 @@ def evict(limit: int, parts: Iterable[str] = EVICTED, root: str | Path | None = 
     with _eviction_lock(root):
         for path in root.glob("encoder/*-[0-9].sqlite*"):  # where vectors were kept before; nothing reads them now
             path.unlink(missing_ok=True)
-        entries, in_use = sorted(_entries(root, parts)), _keys_in_use(root)
-        size = sum(entry.size for entry in entries)
-        for entry in entries:
-            if entry.key not in in_use and (size > limit or not entry.size):
-                for path in entry.paths:
+        entries, in_use = _entries(root, parts), _keys_in_use(root)
+        sizes = {entry: sum(map(size_of, paths)) for entry, paths in entries}
+        total = sum(sizes.values())
+        for entry, paths in entries:
+            if entry.name not in in_use and (total > limit or not sizes[entry]):
+                for path in paths:
                     shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
-                size -= entry.size
-    return size
+                total -= sizes[entry]
+    return total
 
 
 def enforce_limit(root: Path) -> None:

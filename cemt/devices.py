@@ -1,4 +1,9 @@
-"""The device that a user names, checked before any work."""
+"""Where torch computes: the device that a user names, and the number of threads."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from threadpoolctl import threadpool_limits
 
 from cemt.errors import InputError
 
@@ -7,7 +12,7 @@ def resolve_device(name: str) -> str:
     """A device that torch can use here. "auto" is CUDA where there is a GPU, and otherwise the CPU."""
     if name == "cpu":
         return name
-    import torch
+    import torch  # it is slow to import
 
     if name == "auto":
         return "cuda" if torch.cuda.is_available() else "cpu"
@@ -28,3 +33,17 @@ def resolve_device(name: str) -> str:
 
 def _unusable(name: str, cause: str) -> InputError:
     return InputError(f"cannot use the device {name!r}: {cause}; set --device (trainer.device) to cpu or auto")
+
+
+@contextmanager
+def limit_threads(count: int) -> Iterator[None]:
+    """For torch and BLAS. Small matrices gain little from more threads, and lose much if a core is busy."""
+    import torch
+
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        with threadpool_limits(count, "blas"):
+            yield
+    finally:
+        torch.set_num_threads(before)

@@ -1,5 +1,7 @@
-"""What bad input raises."""
+"""What bad input raises, and the advice that ends its message."""
 
+from collections.abc import Iterable
+from difflib import get_close_matches
 from importlib import import_module
 from types import ModuleType
 
@@ -16,3 +18,11 @@ def require(module: str, extra: str) -> ModuleType:
         if error.name != module.partition(".")[0]:
             raise
         raise InputError(f"this needs {error.name}: in cemt's folder, run pip install '.[{extra}]'") from None
+
+
+def did_you_mean(typed: str, known: Iterable[str]) -> str:
+    """The end of a message, as in `; did you mean NAME?`, or nothing if no known name is near."""
+    names = [name for name in known if name != typed]
+    tails = [name for name in names if name.endswith(f".{typed}")]  # a key without its group
+    near = tails[:3] or get_close_matches(typed, names, n=1)
+    return f"; did you mean {' or '.join(near)}?" if near else ""

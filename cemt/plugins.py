@@ -7,8 +7,7 @@ from typing import Any
 
 import msgspec
 
-from cemt.errors import InputError
-from cemt.spelling import did_you_mean
+from cemt.errors import InputError, did_you_mean
 
 
 def locate(spec: Any, where: str) -> Any:

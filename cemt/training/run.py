@@ -17,7 +17,7 @@ from cemt.estimator.estimator import Estimator, load
 from cemt.files import StrPath
 from cemt.metrics.outcomes import save_outcomes
 from cemt.models import Trainer
-from cemt.threads import limit_threads
+from cemt.devices import limit_threads
 from cemt.training.board import Board
 from cemt.training.config import Config, as_overrides, resolve
 from cemt.training.export import export_holdout, export_matrices
