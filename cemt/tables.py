@@ -20,17 +20,6 @@ class Estimate(NamedTuple):
     deviation: float | None = None  # of several runs, whose mean `value` is; it is shown in place of the interval
 
 
-class Abbreviated(str):
-    """Text that is `short` for people, and whole in CSV."""
-
-    short: str
-
-    def __new__(cls, text: str, short: str) -> "Abbreviated":
-        self = super().__new__(cls, text)
-        self.short = short
-        return self
-
-
 Cell = str | int | float | Estimate | None
 
 
@@ -56,7 +45,7 @@ def shown(cell: Cell) -> str:
         return f"{cell.value:{form}}{bounds}"
     if isinstance(cell, float):
         return f"{cell:z.3f}"
-    text = "" if cell is None else " ".join(str(cell.short if isinstance(cell, Abbreviated) else cell).split())
+    text = "" if cell is None else " ".join(str(cell).split())
     return re.sub(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", lambda match: ascii(match[0])[1:-1], text)
 
 

@@ -8,7 +8,7 @@ from cemt.files import output
 from cemt.reports.sweep import find_runs, rows_of
 from cemt.reports.sweep_summary import Summary, save_roc
 from cemt.tables import STYLES
-from cemt.training.objective import Metric
+from cemt.training.results import Metric
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> None:
     if mean_over is None and args.format == "csv" and not any("data.fold" in run.settings for run in runs):
         mean_over = []  # programs read a row for each run, with its seed
     summary = Summary(rows_of(runs, mean_over), args.level, args.split, metrics)
-    table = summary.ranking() if args.ranking else summary.table(args.against, args.resamples)
+    table = summary.ranking() if args.ranking else summary.table(args.against, args.resamples, args.format != "csv")
     with output(args.output) as file:
         if args.roc:
             save_roc(summary.curves(), args.roc)

@@ -9,9 +9,8 @@ from cemt.cli import completion
 from cemt.cli.main import log_to_stderr
 from cemt.cli.parser import Parser, mistyped_option
 from cemt.errors import InputError
-from cemt.training.completion import completions
+from cemt.training.help import completions, usage
 from cemt.training.launch import launch
-from cemt.training.usage import usage
 
 # Hydra parses these itself. They are listed for completion, and to name one that is mistyped.
 _SWITCHES = ("-m", "--multirun", "-r", "--run", "--resolve", "--hydra-help", "--version", "-sc", "--shell-completion")

@@ -5,19 +5,19 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any
 
 import msgspec
 
-from cemt.errors import InputError
+from cemt.errors import InputError, did_you_mean
 from cemt.files import StrPath
 from cemt.metrics.outcomes import Outcomes, load_outcomes
-from cemt.spelling import did_you_mean
 from cemt.tables import Estimate
-from cemt.training.objective import Metric
 from cemt.training.overrides import setting
+from cemt.training.results import Metric
 from cemt.training.run_folder import NEXT
 from cemt.training.run_info import METRICS, RUN_INFO, Fingerprint, RunInfo
 
@@ -90,6 +90,20 @@ class Row:
         return ",".join(run.name for run in self.runs)
 
     @property
+    def short_name(self) -> str:
+        """Many consecutive jobs are named by the first and the last, as 0-14."""
+
+        def stretch(place: tuple[int, Run]) -> object:
+            folder, _, number = place[1].name.rpartition("/")
+            return (folder, int(number) - place[0]) if number.isdecimal() else place[0]
+
+        parts = []
+        for _, places in groupby(enumerate(self.runs), stretch):
+            names = [run.name for _, run in places]
+            parts += [f"{names[0]}-{names[-1].rpartition('/')[2]}"] if len(names) > 3 else names
+        return ",".join(parts if len(parts) <= 5 else [*parts[:2], "...", parts[-1]])
+
+    @property
     def error(self) -> str | None:
         """One failed run fails the row: the mean of the others would not be the mean that was asked for."""
         return next((run.error for run in self.runs if run.error is not None), None)
@@ -106,13 +120,11 @@ class Row:
         summaries = [run.metrics[level].get(split, {}) for run in self.runs]
         if dataset is not None:
             summaries = [summary.get("datasets", {}).get(dataset, {}) for summary in summaries]
-        values = [value for value in map(metric.value, summaries) if value is not None]
-        if len(values) < len(summaries):
+        estimates: list[Any] = [metric.estimate(summary) for summary in summaries]
+        if not all(estimates):
             return None
-        intervals = [interval for interval in map(metric.interval, summaries) if interval]
-        bounds = None
-        if len(intervals) == len(summaries):
-            bounds = fmean(low for low, _ in intervals), fmean(high for _, high in intervals)
+        values, intervals = [each.value for each in estimates], [each.interval for each in estimates]
+        bounds = (fmean(low for low, _ in intervals), fmean(high for _, high in intervals)) if all(intervals) else None
         return Estimate(fmean(values), bounds, deviation=stdev(values) if len(values) > 1 else None)
 
     def value(self, level: str, split: str, metric: Metric, dataset: str | None = None) -> float | None:

@@ -2,10 +2,8 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
+from itertools import product
 from pathlib import Path
-
-import xxhash
 
 from cemt.corpus.levels import LEVELS
 from cemt.errors import InputError
@@ -13,8 +11,8 @@ from cemt.files import StrPath, output
 from cemt.metrics.outcomes import Outcomes
 from cemt.metrics.significance import paired_bootstrap
 from cemt.reports.sweep import Row
-from cemt.tables import Abbreviated, Cell, Estimate, Table, shown
-from cemt.training.objective import Metric
+from cemt.tables import Cell, Estimate, Table, shown
+from cemt.training.results import Metric
 from cemt.training.run_info import brief
 
 _IROC = Metric("iroc")
@@ -44,8 +42,7 @@ class Summary:
         if metrics:
             self._ranked_by = {k: own[0] for k in self._levels if (own := [m for m in metrics if self._has(k, m)])}
             if runs and (lacking := [m for m in metrics if not any(self._has(k, m) for k in self._levels)]):
-                name = " ".join(filter(None, (lacking[0].level, lacking[0].title)))
-                raise InputError(f"no run has {name} on the {self._split} split")
+                raise InputError(f"no run has {lacking[0]} on the {self._split} split")
         else:
             objectives = {run.objective or "iroc" for run in runs}
             objective = Metric.parse(objectives.pop(), "objective") if len(objectives) == 1 else _IROC
@@ -60,9 +57,7 @@ class Summary:
         return [row for row in self._finished if row.has(level, self._split)]
 
     def _has(self, level: str, metric: Metric) -> bool:
-        return metric.level in (None, level) and any(
-            r.estimate(level, self._split, metric) for r in self._measured(level)
-        )
+        return metric.applies_to(level) and any(r.estimate(level, self._split, metric) for r in self._measured(level))
 
     def _ranked(self, level: str) -> list[Row]:
         """Best on dev first. Of equals the earlier is first, as it is to a search."""
@@ -74,34 +69,35 @@ class Summary:
 
         return sorted(self._measured(level), key=shortfall)
 
-    def table(self, against: str | None = None, resamples: int = 1000) -> Table:
+    def table(self, against: str | None = None, resamples: int = 1000, abbreviate: bool = True) -> Table:
         """Each row is compared with the run named `against`, or else with the best on dev of those with its labels."""
         named = None if against is None else self._named(against)
         lines: list[_Line] = []
         notes = list(self._notes())
         for level in self._levels:
-            best: dict[frozenset[bytes], Row] = {}  # for each set of labels
+            best: dict[frozenset[int], Row] = {}  # by the hashes of their labels
             for row in self._ranked(level):
-                reference = named or best.setdefault(frozenset(map(_labels, row.outcomes(level, self._split))), row)
-                datasets = row.datasets(level, self._split)
-                lines.append(line := self._line(row, level) | {"data set": "all" if datasets else None})
+                labels = (each.group.tobytes() + each.correct.tobytes() for each in row.outcomes(level, self._split))
+                reference = named or best.setdefault(frozenset(map(hash, labels)), row)
+                head, datasets = _head(row, abbreviate), row.datasets(level, self._split)
+                line = head | self._figures(row, level) | {"data set": "all" if datasets else None}
                 try:
-                    line |= self._comparison(row, reference, level, resamples)
+                    if reference is not row and row.estimate(level, self._split, self._ranked_by[level]):
+                        line |= self._comparison(row, reference, level, resamples)
+                        line["against"] = reference.short_name if abbreviate else reference.name
                 except InputError as error:
-                    notes.append(f"{_name(row).short} is not compared with {_name(reference).short} ({level}): {error}")
-                lines += [self._line(row, level, dataset) for dataset in datasets]
-        lines += [_head(row) for row in self._rows if row.error is not None]
+                    notes.append(f"{row.short_name} is not compared with {reference.short_name} ({level}): {error}")
+                lines += [line, *(head | self._figures(row, level, dataset) for dataset in datasets)]
+        lines += [_head(row, abbreviate) for row in self._rows if row.error is not None]
 
-        figures = [metric.title for metric in self._metrics] + [f"dev {m.title}" for m in self._ranked_by.values()]
-        settings = [f"{key}=" for key in self._rows[0].settings]  # apart from the table's own columns
-        columns = ["run", *settings, "level", "data set", *dict.fromkeys(figures), "runs"]
-        columns += ["against", *dict.fromkeys(f"{m.title} difference" for m in self._ranked_by.values()), "p", "status"]
-        cells = [[line.get(column) for column in columns] for line in lines]
-        return _without_empty_columns(Table([column.removesuffix("=") for column in columns], cells, notes))
+        columns = ["run", *(f"{key}=" for key in self._rows[0].settings), "level", "data set"]
+        columns += [metric.title for metric in self._metrics] + [f"dev {m.title}" for m in self._ranked_by.values()]
+        columns += ["runs", "against", *(f"{m.title} difference" for m in self._ranked_by.values()), "p", "status"]
+        return _table(columns, lines, notes)
 
-    def _line(self, row: Row, level: str, dataset: str | None = None) -> _Line:
-        line = _head(row) | {"level": level, "data set": dataset}
-        for metric in (metric for metric in self._metrics if metric.level in (None, level)):
+    def _figures(self, row: Row, level: str, dataset: str | None = None) -> _Line:
+        line: _Line = {"level": level, "data set": dataset}
+        for metric in (metric for metric in self._metrics if metric.applies_to(level)):
             figure = row.value if metric.key == "cer_baseline" else row.estimate
             line[metric.title] = figure(level, self._split, metric, dataset)
         if self._split != "dev":
@@ -120,65 +116,50 @@ class Summary:
             yield f"Each level is ranked by dev {' or '.join(titles)}."
         for row in self._finished:
             if not any(row.has(level, self._split) for level in self._levels):
-                yield f"{_name(row).short} has no {' or '.join(self._levels)} figures for this split."
+                yield f"{row.short_name} has no {' or '.join(self._levels)} figures for this split."
             if len({(run.fingerprint.data, run.fingerprint.code) for run in row.runs if run.fingerprint}) > 1:
-                yield f"The runs of {_name(row).short} did not all have the same data and code."
+                yield f"The runs of {row.short_name} did not all have the same data and code."
 
     def _named(self, name: str) -> Row:
         for row in self._finished:
-            if name in (row.name, _name(row).short, *(run.name for run in row.runs)):
+            if name in (row.name, row.short_name, *(run.name for run in row.runs)):
                 return row
         raise InputError(f"no finished run is named {name}; there are {' '.join(row.name for row in self._finished)}")
 
     def _comparison(self, row: Row, reference: Row, level: str, resamples: int) -> _Line:
-        metric = self._ranked_by[level]
-        if reference is row or row.value(level, self._split, metric) is None:
-            return {}
         if not reference.has(level, self._split):
             raise InputError("only one of them has this level")
+        metric, thresholds = self._ranked_by[level], (row.thresholds(level), reference.thresholds(level))
         first, second = (side.outcomes(level, self._split, metric.top1) for side in (row, reference))
-        thresholds = row.thresholds(level), reference.thresholds(level)
-        difference, interval, p = paired_bootstrap(
-            first, second, metric.key, thresholds=thresholds, resamples=resamples
-        )
-        return {
-            "against": _name(reference),
-            f"{metric.title} difference": Estimate(difference, interval, "+.3f"),
-            "p": p,
-        }
+        test = paired_bootstrap(first, second, metric.key, thresholds=thresholds, resamples=resamples)
+        return {f"{metric.title} difference": Estimate(test.difference, test.interval, "+.3f"), "p": test.p}
 
     def ranking(self) -> Table:
         """Each feature on its own, from the runs with rank_features=true."""
-        lines: list[list[Cell]] = [
-            [run.name, level, rank, feature["name"], feature["sign"], feature["dev"], feature.get("test")]
-            for row in self._finished
-            for run in row.runs
-            for level in self._levels
-            for rank, feature in enumerate(run.metrics.get("features", {}).get(level, []), 1)
-        ]
+        lines: list[_Line] = []
+        for run, level in product((run for row in self._finished for run in row.runs), self._levels):
+            for rank, feature in enumerate(run.metrics.get("features", {}).get(level, []), 1):
+                figures = {"sign": feature["sign"], "dev IROC": feature["dev"], "test IROC": feature.get("test")}
+                lines.append({"run": run.name, "level": level, "rank": rank, "feature": feature["name"]} | figures)
         if not lines:
             raise InputError("no finished run ranked its features: train with rank_features=true")
-        return _without_empty_columns(
-            Table(["run", "level", "rank", "feature", "sign", "dev IROC", "test IROC"], lines)
-        )
+        return _table(list(lines[0]), lines)
 
     def curves(self) -> dict[str, Outcomes]:
         """By their name in the legend. A row of several runs is drawn from the first."""
         curves = {}
         for level in self._levels:
             for row in self._measured(level):
-                words = [
-                    f"{row.runs[0].name}:",
-                    *map(brief, row.settings.values()),
-                    level if len(self._levels) > 1 else "",
-                ]
-                curves[shown(" ".join(words)).removesuffix(":")] = row.outcomes(level, self._split)[0]
+                words = [*map(brief, row.settings.values()), level if len(self._levels) > 1 else ""]
+                name = shown(f"{row.runs[0].name}: {' '.join(words)}").removesuffix(":")
+                curves[name] = row.outcomes(level, self._split)[0]
         return curves
 
 
-def _head(row: Row) -> _Line:
-    """What a row's lines all say."""
-    line: _Line = {"run": _name(row)} | {f"{k}=": Abbreviated(value, brief(value)) for k, value in row.settings.items()}
+def _head(row: Row, abbreviate: bool) -> _Line:
+    """What all lines of a row say. A setting's column ends in =, to keep it apart from the table's own."""
+    line: _Line = {f"{key}=": brief(value) if abbreviate else value for key, value in row.settings.items()}
+    line["run"] = row.short_name if abbreviate else row.name
     if row.error is not None:
         line["status"] = f"failed: {row.error}"
     elif kept := next((run for run in row.runs if run.later_error is not None), None):
@@ -186,27 +167,10 @@ def _head(row: Row) -> _Line:
     return line
 
 
-def _name(row: Row) -> Abbreviated:
-    """Many jobs in a row are named by the first and the last, as 0-14."""
-    names, parts = [run.name for run in row.runs], []
-
-    def stretch(at: int) -> object:
-        folder, _, number = names[at].rpartition("/")
-        return (folder, int(number) - at) if number.isdecimal() else at
-
-    for _, places in groupby(range(len(names)), stretch):
-        group = [names[at] for at in places]
-        parts += [f"{group[0]}-{group[-1].rpartition('/')[2]}"] if len(group) > 3 else group
-    return Abbreviated(row.name, ",".join(parts if len(parts) <= 5 else [*parts[:2], "...", parts[-1]]))
-
-
-def _labels(outcomes: Outcomes) -> bytes:
-    return xxhash.xxh3_128_digest(outcomes.group.tobytes() + outcomes.correct.tobytes())
-
-
-def _without_empty_columns(table: Table) -> Table:
-    kept = [n for n in range(len(table.header)) if any(row[n] is not None for row in table.rows)]
-    return Table([table.header[n] for n in kept], [[row[n] for n in kept] for row in table.rows], table.notes)
+def _table(columns: Sequence[str], lines: Sequence[_Line], notes: Sequence[str] = ()) -> Table:
+    """Without the columns that no line fills."""
+    kept = [column for column in dict.fromkeys(columns) if any(line.get(column) is not None for line in lines)]
+    return Table([column.removesuffix("=") for column in kept], [list(map(line.get, kept)) for line in lines], notes)
 
 
 def save_roc(curves: Mapping[str, Outcomes], path: StrPath) -> None:

@@ -1,7 +1,6 @@
 """What TensorBoard shows of a run: curves/ during training, then figures/ and pr/. hparams.py adds final/."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,23 +8,17 @@ from torch.utils.tensorboard import SummaryWriter
 
 from cemt.metrics.outcomes import Outcomes
 from cemt.metrics.plots import reliability_figure, roc_figure
-from cemt.training.config import Config
 from cemt.training.hparams import model_name
+from cemt.training.schema import Config
 
 _INCHES = 3.5  # the 350 pixels that TensorBoard gives an image; it scales any other size badly
 
 
-class Board:
-    def __init__(self, folder: Path) -> None:
-        self._writer = SummaryWriter(str(folder))
-
-    def close(self) -> None:
-        self._writer.close()
-
+class Board(SummaryWriter):
     def add_epoch(self, member: str, epoch: int, figures: Mapping[str, float]) -> None:
         for tag, value in figures.items():
-            self._writer.add_scalar(f"curves/{tag}/{member}" if member else f"curves/{tag}", value, epoch)
-        self._writer.flush()
+            self.add_scalar(f"curves/{tag}/{member}" if member else f"curves/{tag}", value, epoch)
+        self.flush()
 
     def add_results(self, config: Config, metrics: Mapping[str, Any], outcomes: Mapping[str, Outcomes]) -> None:
         split = metrics["reported"]
@@ -36,10 +29,10 @@ class Board:
                 if rows.probability is not None:
                     figures["reliability"] = reliability_figure(rows, _INCHES)
                 for name, figure in figures.items():
-                    self._writer.add_figure(f"figures/{level}/{split}_{name}", figure, close=False)
+                    self.add_figure(f"figures/{level}/{split}_{name}", figure, close=False)
                 confidence = _share_below(rows.score) if rows.probability is None else rows.probability
-                self._writer.add_pr_curve(f"pr/{level}/{split}_correct", rows.correct, confidence, 0)
-                self._writer.add_pr_curve(f"pr/{level}/{split}_incorrect", ~rows.correct, 1 - confidence, 0)
+                self.add_pr_curve(f"pr/{level}/{split}_correct", rows.correct, confidence, 0)
+                self.add_pr_curve(f"pr/{level}/{split}_incorrect", ~rows.correct, 1 - confidence, 0)
 
 
 def _share_below(score: np.ndarray) -> np.ndarray:

@@ -1,14 +1,11 @@
-"""The detector's part of a run: which translations it learns from, and what it says of dev and test."""
-
-from collections.abc import Sequence
+"""The detector's part of a run: which translations it learns from."""
 
 import numpy as np
 from rapidfuzz.fuzz import ratio
 
 from cemt.corpus.records import Segment, source_key
 from cemt.corpus.rows import Rows
-from cemt.datasets.cache import Arrays, Cache, key_of
-from cemt.datasets.cached import CachedShard
+from cemt.datasets.cache import Arrays, key_of
 from cemt.datasets.hashing import package_hash
 from cemt.datasets.records import evenly
 from cemt.detector.detector import Detector
@@ -20,25 +17,20 @@ _FROM_A_LIST = 16  # correct hypotheses, from all over it: those far down stray 
 _RESEMBLANCE = 50  # percent of characters in common; unrelated sentences of one alphabet have about 40
 
 
-def train_detector(data: RunData) -> Detector | None:
-    """It depends on the data and the sentence labels alone, so the jobs of a sweep share it."""
+def train_detector(data: RunData) -> dict[str, np.ndarray]:
+    """Its arrays in a model. They depend on the data and the sentence labels alone, so a sweep's jobs share them."""
     kind, plan, labels = data.config.detector, data.plan, data.labels.get("sentence")
     if kind == "none":
-        return None
+        return {}
 
     def fit() -> Arrays:
         return fit_detector(_examples(data), kind == "lexical").arrays
 
     code = package_hash(("detector", "checks", "training/detector.py"), ())
     texts = [records.digest for records in (*data.corpus.split("train"), *data.corpus.learning)]
-    key = key_of(
-        "detector", kind, code, texts, plan.tokenizer, plan.label_keys.get("sentence"), labels and labels.meaning()
-    )
-    return Detector({name: np.array(array) for name, array in sorted(plan.cache.fetch(key, fit).items())})
-
-
-def margins(detector: Detector, shards: Sequence[CachedShard], cache: Cache) -> np.ndarray:
-    return np.concatenate([detector(shard.records.read(cache)).margin for shard in shards])
+    meaning = plan.label_keys.get("sentence"), labels and labels.meaning()
+    arrays = plan.cache.fetch(key_of("detector", kind, code, texts, plan.tokenizer, *meaning), fit)
+    return Detector({name: np.array(array) for name, array in sorted(arrays.items())}).to_model_arrays()
 
 
 def _examples(data: RunData) -> list[Example]:

@@ -1,12 +1,14 @@
-"""Hydra's side of `cemt train`: composition, run folders, sweeps and launchers."""
+"""Hydra's side of `cemt train`: a lone run, or the jobs of a sweep under any launcher."""
 
+import json
 import logging
-import os
 import re
 import shlex
+import shutil
 import signal
 import sys
 import traceback
+import uuid
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -16,90 +18,180 @@ from typing import Any
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override, Transformer
+from hydra.core.utils import env_override
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig, OmegaConf, read_write
 
 from cemt.errors import InputError
 from cemt.training.config import register_schema, typed
-from cemt.training.config_errors import configuration_errors
 from cemt.training.job import run_job
-from cemt.training.objective import Metric
-from cemt.training.overrides import anchored, as_typed, for_hydra
-from cemt.training.run_folder import RunFolder, describe, mark_outdated
-from cemt.training.run_info import RunInfo
-from cemt.training.sweep import JobStatus, Sweep
-from cemt.training.tables import print_results
+from cemt.training.overrides import anchored, as_typed, configuration_errors, for_hydra, setting
+from cemt.training.results import Metric, print_results
+from cemt.training.run_folder import REPLACED, RunFolder, mark_outdated, set_aside
+from cemt.training.run_info import RUN_INFO, RunInfo, describe, write_json
 
 logger = logging.getLogger(__name__)
 
-_launch: ContextVar["_Launch"] = ContextVar("launch")
+_sweeps: ContextVar[list["Sweep"]] = ContextVar("sweeps")
+
+
+def launch(arguments: Sequence[str], set_up_logging: Callable[[], None]) -> None:
+    """`set_up_logging` runs in every job, since a launcher may start it in another process."""
+    sweeps: list[Sweep] = []  # SweepStart adds one, unless this is a lone run
+
+    def job(composed: DictConfig) -> float | None:
+        set_up_logging()
+        if sweeps:
+            return sweeps[0].run(composed)
+        with _past_hydra():
+            return _run(composed, None)[1]
+
+    register_schema()
+    _sweeps.set(sweeps)
+    # Hydra reads sys.argv, and takes no flag between two overrides.
+    argv, ordered = sys.argv, sorted(arguments, key=lambda word: word.startswith("-") or not re.search("^~|=", word))
+    sys.argv = ["cemt train", *for_hydra(ordered, sweep=bool({"-m", "--multirun"} & set(arguments)))]
+    try:
+        with env_override({"HYDRA_FULL_ERROR": "1"}), configuration_errors():  # else Hydra prints errors and exits
+            hydra.main(config_path="pkg://cemt.conf", config_name="config", version_base="1.3")(job)()
+        if sweeps:
+            sweeps[0].finish()
+    except _Refusal as refusal:
+        raise refusal.__cause__ or refusal from None
+    except ValueError:  # as from a search in which no trial succeeded: the jobs know why
+        if sweeps:
+            sweeps[0].raise_failures()
+        raise
+    finally:
+        sys.argv = argv
+        if sweeps:
+            shutil.rmtree(sweeps[0].reports, ignore_errors=True)
 
 
 class _Refusal(BaseException):
-    """Carries bad input out through Hydra, which would reword an Exception, or make a warning of it."""
+    """Hydra would reword an Exception, or make a warning of it."""
+
+
+@contextmanager
+def _past_hydra() -> Iterator[None]:
+    """Carry bad input out to `launch`."""
+    try:
+        with configuration_errors():
+            yield
+    except (InputError, OSError) as error:
+        raise _Refusal from error
 
 
 class SweepStart(Callback):
     """Hydra calls this before a sweep's first job. It shows the whole sweep to nothing else."""
 
     def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
-        try:
-            with configuration_errors():
-                _launch.get().start_sweep(config)
-        except InputError as error:
-            raise _Refusal from error
+        with _past_hydra():
+            _sweeps.get().append(Sweep(config))
 
 
-class _Launch:
-    """`set_up_logging` runs in every job, since a launcher may start it in another process."""
+class Sweep:
+    """What the jobs of a sweep have in common, and what became of each.
 
-    def __init__(self, set_up_logging: Callable[[], None]) -> None:
-        self._set_up_logging = set_up_logging
-        self.sweep: Sweep | None = None
+    Attributes:
+        keys: those that it varies, and whether all values of each are numbers.
+        reuse_from: where finished jobs are looked for.
+        reports: a launcher may run a job on another machine, so each leaves its status and error in this folder.
+    """
 
-    def start_sweep(self, config: DictConfig) -> None:
-        objective, self.sweep = Metric.parse(config.objective, "objective"), Sweep.of(config.hydra)
-        if "direction" in config.hydra.sweeper:  # Optuna's
-            if not self.sweep.keys and not config.hydra.sweeper.custom_search_space:
+    def __init__(self, config: DictConfig) -> None:
+        objective, sweeper = Metric.parse(config.objective, "objective"), config.hydra.sweeper
+        written: Any = OmegaConf.to_container(config.hydra)  # unresolved: ${hydra:job.num} has no value yet
+        params = [f"{key}={values}" for key, values in (written["sweeper"].get("params") or {}).items()]
+        parsed = OverridesParser.create().parse_overrides([*params, *written["overrides"]["task"]])
+        overrides = {override.get_key_element(): override for override in parsed}
+        self.keys = {setting(as_typed(key))[0]: _is_numeric(o) for key, o in overrides.items() if o.is_sweep_override()}
+        self.folder = Path(config.hydra.sweep.dir).absolute()
+        # A folder that is named for the time is new at each launch: the same sweep's earlier one lies beside it.
+        self.reuse_from = self.folder.parent if "${now:" in Path(str(written["sweep"]["dir"])).name else self.folder
+        self.reports = self.folder / f".jobs-{uuid.uuid4().hex}"
+        self._numbered = written["sweep"]["subdir"] == "${hydra.job.num}"
+
+        if "direction" in sweeper:  # Optuna's
+            if not self.keys and not sweeper.custom_search_space:
                 raise InputError("a search needs keys to vary, such as 'model.dropout=interval(0,0.5)', or search=mlp")
-            with read_write(config.hydra.sweeper):
-                config.hydra.sweeper.direction = "maximize" if objective.higher_is_better else "minimize"
+            with read_write(sweeper):
+                sweeper.direction = "maximize" if objective.higher_is_better else "minimize"
         if config.extraction.parts == 1:  # it is to train
-            for folder in self.sweep.job_folders():
+            for folder in self._job_folders():
                 mark_outdated(folder)
 
-    def run(self, composed: DictConfig) -> float | None:
-        """The dev objective, or None from a sweep's failed job. That fails one trial, where NaN ends a search."""
-        self._set_up_logging()
-        if self.sweep is None:
-            try:
-                return _job(composed, None)[1]
-            except (InputError, OSError) as error:
-                raise _Refusal from error
+    def swept(self, overrides: Sequence[str]) -> dict[str, str | float]:
+        """One job's value of each swept key."""
+        own = dict(map(setting, overrides))
+        return {key: float(own[key]) if numeric else own[key] for key, numeric in self.keys.items() if key in own}
 
-        number = HydraConfig.get().job.num
-        logger.info(f"\njob {number}: {' '.join(as_typed(HydraConfig.get().overrides.task))}")
+    def run(self, composed: DictConfig) -> float | None:
+        """Run a job, and return its dev objective. A failure gives None, which fails one trial; NaN ends a search."""
+        number, cause = HydraConfig.get().job.num, None
+        logger.info(f"\njob {number}: {' '.join(map(as_typed, HydraConfig.get().overrides.task))}")
         try:
-            status, objective = _job(composed, self.sweep)
+            status, objective = _run(composed, self)
         except (Exception, SystemExit) as error:
             if isinstance(error, SystemExit) and error.code == 128 + signal.SIGTERM:
                 raise
             if not isinstance(error, InputError | OSError):
                 traceback.print_exc()
-            logger.warning(f"job {number} failed: {describe(error)}")
-            self.sweep.report(JobStatus(number, "failed", describe(error)))
-            return None
-        self.sweep.report(JobStatus(number, status))
+            status, objective, cause = "failed", None, describe(error)
+            logger.warning(f"job {number} failed: {cause}")
+        write_json(self.reports / f"{number}.json", [number, status, cause])
         return objective
 
+    def finish(self) -> None:
+        counts = Counter(status for _, status, _ in self._reported())
+        logger.info(f"\njobs: {', '.join(f'{count} {status}' for status, count in counts.items())}")
+        # A longer sweep that ran here before left jobs that would pass for this one's.
+        surplus = [folder for folder in self._job_folders() if int(folder.name) >= counts.total()]
+        if surplus and not counts["failed"] and not counts["extracted"]:
+            for folder in surplus:
+                set_aside(folder)
+            names = ", ".join(folder.name for folder in surplus)
+            logger.info(f"this sweep has no job {names}; an earlier sweep's are now in {self.folder / REPLACED}")
+        if counts["trained"] or counts["reused"]:
+            print(f"Table with:  cemt summarize {_shown(self.folder, Path.cwd())}")
+            print(f"Curves with: tensorboard --logdir {_shown(self.folder, Path.cwd())}")
+        self.raise_failures()
 
-def _job(composed: DictConfig, sweep: Sweep | None) -> tuple[str, float | None]:
-    """Run it and print its figures. Returns its status and its objective."""
+    def raise_failures(self) -> None:
+        jobs = self._reported()
+        if failed := [f"job {number}: {cause}" for number, status, cause in jobs if status == "failed"]:
+            raise InputError(f"{len(failed)} of {len(jobs)} jobs failed; {failed[0]}")
+
+    def _reported(self) -> list[tuple[int, str, str | None]]:
+        return sorted(json.loads(path.read_bytes()) for path in self.reports.glob("*.json"))
+
+    def _job_folders(self) -> list[Path]:
+        """The numbered ones, which this sweep takes over from an earlier one."""
+        folders = (path.parent for path in self.folder.glob(f"*/{RUN_INFO}") if self._numbered)
+        return sorted((folder for folder in folders if folder.name.isdecimal()), key=lambda folder: int(folder.name))
+
+
+def _is_numeric(override: Override) -> bool:
+    if override.is_choice_sweep():
+        return all(type(value) in (int, float) for value in override.sweep_iterator(Transformer.identity))
+    return override.is_interval_sweep() or override.is_range_sweep()
+
+
+def _run(composed: DictConfig, sweep: Sweep | None) -> tuple[str, float | None]:
+    """Run Hydra's current job and print its figures. Returns its status and its objective."""
     settings = HydraConfig.get()
     path, start = Path(settings.runtime.output_dir), Path(settings.runtime.cwd)
-    overrides = as_typed(settings.overrides.task)
+    overrides = list(map(as_typed, settings.overrides.task))
     info = RunInfo(overrides, OmegaConf.to_container(composed), swept=sweep.swept(overrides) if sweep else {})
-    with RunFolder(path, info, sweep.folder if sweep else None, _hydra_files(composed)).locked() as folder:
+    # Left to itself, Hydra would write these first, over those of a run that is to be kept.
+    parts = {"config": composed, "hydra": HydraConfig.instance().cfg, "overrides": settings.overrides.task}
+    hydra_files = {f".hydra/{name}.yaml": OmegaConf.to_yaml(part) for name, part in parts.items()}
+    if any(override.startswith("hydra.output_subdir=") for override in settings.overrides.hydra):
+        hydra_files = {}
+
+    with RunFolder(path, info, sweep.folder if sweep else None, hydra_files).locked() as folder:
         config = typed(anchored(composed, start) if settings.job.chdir else composed, overrides)
         status, metrics, _ = run_job(config, folder, reuse_from=sweep.reuse_from if sweep else None)
     if not metrics:
@@ -109,70 +201,11 @@ def _job(composed: DictConfig, sweep: Sweep | None) -> tuple[str, float | None]:
     if not sweep:
         print(f"Score with:  cemt score {_shown(path / 'model', start)} INPUT")
         print(f"Curves with: tensorboard --logdir {_shown(path, start)}")
-    metric = config.dev_objective()
-    if (value := metric.value(metrics.get(str(metric.level), {}).get("dev", {}))) is None:
-        logger.warning(f"the objective, {metric.level} {metric.title} on dev, is undefined for this run")
+    if (value := config.dev_objective().value(metrics, "dev")) is None:
+        logger.warning(f"the objective, {config.dev_objective()} on dev, is undefined for this run")
     return status, value
-
-
-def launch(arguments: Sequence[str], set_up_logging: Callable[[], None]) -> None:
-    state = _Launch(set_up_logging)
-
-    def job(composed: DictConfig) -> float | None:  # Hydra takes a plain function
-        return state.run(composed)
-
-    register_schema()
-    _launch.set(state)
-    try:
-        with _command_line(arguments), configuration_errors():
-            hydra.main(config_path="pkg://cemt.conf", config_name="config", version_base="1.3")(job)()
-    except _Refusal as refusal:
-        raise refusal.__cause__ or refusal from None
-    except ValueError:  # as from a search in which no trial succeeded: the jobs know why
-        _raise_failures(state.sweep.collect() if state.sweep else [])
-        raise
-    finally:
-        jobs = state.sweep.collect() if state.sweep else []
-    if state.sweep:
-        counts = Counter(job.status for job in jobs)
-        logger.info(f"\njobs: {', '.join(f'{count} {status}' for status, count in counts.items())}")
-        if not counts["failed"] and not counts["extracted"]:
-            state.sweep.set_aside_surplus(len(jobs))
-        if counts["trained"] or counts["reused"]:
-            print(f"Table with:  cemt summarize {_shown(state.sweep.folder, Path.cwd())}")
-            print(f"Curves with: tensorboard --logdir {_shown(state.sweep.folder, Path.cwd())}")
-        _raise_failures(jobs)
-
-
-def _raise_failures(jobs: Sequence[JobStatus]) -> None:
-    if failed := [job for job in jobs if job.error is not None]:
-        raise InputError(f"{len(failed)} of {len(jobs)} jobs failed; job {failed[0].number}: {failed[0].error}")
 
 
 def _shown(path: Path, start: Path) -> str:
     """`start` is the directory that the command was typed in."""
     return shlex.quote(str(path.relative_to(start) if path.is_relative_to(start) else path))
-
-
-def _hydra_files(composed: DictConfig) -> dict[str, str]:
-    """What Hydra saves of a job. Left to itself it would write them first, over those of a run that is to be kept."""
-    settings = HydraConfig.get()
-    if any(override.startswith("hydra.output_subdir=") for override in settings.overrides.hydra):
-        return {}
-    parts = {"config": composed, "hydra": HydraConfig.instance().cfg, "overrides": settings.overrides.task}
-    return {f".hydra/{name}.yaml": OmegaConf.to_yaml(part) for name, part in parts.items()}
-
-
-@contextmanager
-def _command_line(arguments: Sequence[str]) -> Iterator[None]:
-    """Hydra reads sys.argv, and takes no flag between two overrides."""
-    ordered = sorted(arguments, key=lambda argument: argument.startswith("-") or not re.search("^~|=", argument))
-    argv, environment = sys.argv, dict(os.environ)
-    sys.argv = ["cemt train", *for_hydra(ordered, sweep=bool({"-m", "--multirun"} & set(arguments)))]
-    os.environ["HYDRA_FULL_ERROR"] = "1"  # or Hydra prints a traceback and exits with status 1
-    try:
-        yield
-    finally:
-        sys.argv = argv
-        if "HYDRA_FULL_ERROR" not in environment:
-            del os.environ["HYDRA_FULL_ERROR"]

@@ -27,9 +27,9 @@ from cemt.models import Network, Task
 from cemt.models.predictor import assign, reads
 from cemt.resources import Resources
 from cemt.resources.embeddings import ENCODER
-from cemt.training.config import Config
 from cemt.training.posterior_scale import tuned_scale
-from cemt.training.saved_model import SavedModel
+from cemt.training.schema import Config
+from cemt.training.warm_start import WarmStart
 
 logger = logging.getLogger(__name__)
 
@@ -49,7 +49,7 @@ class RunData:
     def __init__(self, config: Config, records: Given | None = None) -> None:
         device = resolve_device(config.trainer.device)
         config = replace(config, trainer=replace(config.trainer, device=device))
-        self.saved = SavedModel(config) if config.init else None
+        self.saved = WarmStart(config) if config.init else None
         assign(config.models())  # a model with bad settings is refused before the data is read
         self.cache = Cache(cache_root(config.extraction.cache))
         self.corpus = corpus = read_corpus(config.data, self.cache, records)
@@ -160,6 +160,10 @@ class RunData:
         """One array of a cache entry, over a whole split."""
         keys = (self.plan.entries(shard)[entry] for shard in self.corpus.split(split))
         return np.concatenate([np.array(self.cache.array(key, name)) for key in keys])
+
+    def sources(self, split: str) -> np.ndarray:
+        """The key of each segment's source."""
+        return self.column(split, "layout", "source")[self.column(split, "layout", "rank") == 0]
 
     def label_values(self, level: str, split: str) -> np.ndarray:
         """The level's measure for the rows that have a label."""

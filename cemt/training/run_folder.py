@@ -17,13 +17,12 @@ from filelock import FileLock, Timeout
 
 from cemt.datasets.hashing import file_digest
 from cemt.errors import InputError
-from cemt.training.run_info import METRICS, RUN_INFO, RunInfo
+from cemt.training.run_info import METRICS, OUTDATED, RUN_INFO, RunInfo, describe
 
 logger = logging.getLogger(__name__)
 
 NEXT = ".next"  # the run in progress, or the run.json of one that failed to replace the folder's
 REPLACED = ".replaced"
-OUTDATED = "outdated"  # holds the events of a job that its sweep has tried to replace
 _UNLISTED = ("holdout.jsonl", "outcomes.npz", "features/*.csv.gz")  # the results of a run whose run.json lists none
 
 
@@ -62,7 +61,7 @@ class RunFolder:
                 if self._info_folder is None:
                     self.begin()
                 elif self._info_folder == scratch:
-                    _delete(events_of(self.path, self.info))
+                    _delete(self.info.event_files(self.path))
                 self.info.write(self._info_folder or scratch)
                 raise
             finally:
@@ -77,31 +76,32 @@ class RunFolder:
         for other in (earlier, failed):
             if other and other.label == info.label:
                 resumes = not other.files and other.fingerprint and other.fingerprint == info.fingerprint
-                shown = other is failed or events_of(self.path, other)
+                shown = other is failed or other.event_files(self.path)
                 info.attempt = max(info.attempt, other.attempt + bool(shown and not resumes))
         if earlier and not finished:
-            _delete([*_descriptions(self.path), *events_of(self.path, earlier)])
+            _delete([*_descriptions(self.path), *earlier.event_files(self.path)])
         elif self.sweep:
             mark_outdated(self.path)
-        while events_of(self.path, info):  # the user's own
+        while info.event_files(self.path):  # the user's own
             info.attempt += 1
         self._info_folder = scratch if finished or _descriptions(self.path) else self.path
         self.draft.mkdir()
-        info.write(self._info_folder)
         if self._info_folder == self.path:
-            self._describe(self.path)
+            self._write_descriptions(self.path)
+        else:
+            info.write(scratch)
 
     def _clear_failed(self) -> RunInfo | None:
         """Remove what an earlier try to replace the folder's run has left, and return its run.json."""
         failed, current = RunInfo.find(self.path / NEXT), RunInfo.find(self.path)
         if failed and not (current and current.name == failed.name):
-            _delete(events_of(self.path, failed))
+            _delete(failed.event_files(self.path))
         for path in (self.path / NEXT).iterdir():
             if path.name != "lock":
                 shutil.rmtree(path) if path.is_dir() else path.unlink()
         return failed
 
-    def _describe(self, folder: Path) -> None:
+    def _write_descriptions(self, folder: Path) -> None:
         self.info.write(folder)
         for name, text in self.hydra_files.items():
             (folder / name).parent.mkdir(exist_ok=True)
@@ -111,15 +111,37 @@ class RunFolder:
         """The folder's results serve the new run. True if its run.json differs, as its sweep may vary other keys."""
         self._clear_failed()
         self.info.files, self.info.attempt = earlier.files, earlier.attempt if earlier.label == self.info.label else 1
-        _move((path, self.events / path.name) for path in events_of(self.path, earlier) if path.parent != self.events)
+        _move((path, self.events / path.name) for path in earlier.event_files(self.path) if path.parent != self.events)
         if differs := msgspec.json.encode(self.info) != msgspec.json.encode(earlier):
-            self._describe(self.path)
+            self._write_descriptions(self.path)
         return differs
+
+    def copy_finished(self, within: Path) -> Path | None:
+        """Make the draft a copy of a run below `within` with the same fingerprint, and say which, if there is one.
+
+        The copy is checked and not the original, which a job in another process may be setting aside.
+        """
+        for source in [path.parent for depth in ("*", "*/*") for path in within.glob(f"{depth}/{RUN_INFO}")]:
+            info = RunInfo.find(source)
+            if not info or not info.files or info.fingerprint != self.info.fingerprint:
+                continue
+            with suppress(FileNotFoundError):
+                for name in info.files:
+                    (self.draft / name).parent.mkdir(exist_ok=True)
+                    shutil.copy2(source / name, self.draft / name)
+                if info.is_intact(self.draft):
+                    self.events.mkdir(exist_ok=True)
+                    for path in info.event_files(source):
+                        shutil.copy2(path, self.events / path.name.replace("out.replaced", "out.tfevents"))
+                    return source
+            shutil.rmtree(self.draft)
+            self.draft.mkdir()
+        return None
 
     def commit(self) -> None:
         """Put the draft in place."""
         self.info.files = {name.as_posix(): file_digest(self.draft / name) for name in _files(self.draft)}
-        self._describe(self.draft)
+        self._write_descriptions(self.draft)
         if self._info_folder == self.path:
             _delete(_descriptions(self.path))
         written = _files(self.draft)
@@ -138,22 +160,10 @@ class RunFolder:
         paths = _descriptions(self.path)
         if earlier := RunInfo.find(self.path):
             names = (name for name in earlier.files if not Path(name).is_absolute() and ".." not in Path(name).parts)
-            paths += [*events_of(self.path, earlier), *(self.path / name for name in names)]
+            paths += [*earlier.event_files(self.path), *(self.path / name for name in names)]
         if (self.path / RUN_INFO).exists() and not (earlier and earlier.files):
             paths += [path for pattern in _UNLISTED for path in self.path.glob(pattern)]
         return [path.relative_to(self.path) for path in paths]
-
-
-def describe(error: BaseException) -> str:
-    """Bad input speaks for itself. Any other error is named."""
-    if isinstance(error, InputError | OSError):
-        return str(error)
-    return f"{type(error).__name__}: {error}".removesuffix(": ")
-
-
-def events_of(folder: Path, info: RunInfo) -> list[Path]:
-    """A run's event files, also if it has been marked as outdated or set aside."""
-    return [path for place in (folder, folder / OUTDATED) for path in (place / info.name).glob("events.out.*")]
 
 
 def mark_outdated(folder: Path) -> None:
@@ -162,14 +172,15 @@ def mark_outdated(folder: Path) -> None:
         _move((path, folder / OUTDATED / info.name / path.name) for path in (folder / info.name).glob("events.out.*"))
 
 
-def set_aside(folder: Path, replaced: Path) -> None:
-    """Move a whole job folder."""
-    aside = _free_name(replaced, folder)
+def set_aside(folder: Path) -> None:
+    """Move a whole job folder to its sweep's .replaced."""
+    aside = _free_name(folder.parent / REPLACED, folder)
     _move([(folder, aside)])
     _move((path, _unwatched(path)) for path in aside.rglob("events.out.*"))
 
 
 def _descriptions(folder: Path) -> list[Path]:
+    """The files that say what a run was asked to do."""
     return [*folder.glob(RUN_INFO), *folder.glob(".hydra/*.yaml")]
 
 

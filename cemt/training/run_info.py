@@ -1,21 +1,26 @@
 """run.json, which says what a run was asked to do, what its results came from, and why it failed, if it did."""
 
 import re
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from cemt.datasets.hashing import file_digest
+from cemt.errors import InputError
 from cemt.files import output
 
 RUN_INFO = "run.json"
 METRICS = "metrics.json"  # the last file to appear: a run that has it has finished
-
+OUTDATED = "outdated"  # holds the events of a job that its sweep has tried to replace
+_MANIFEST = "model/model.json"  # `cemt threshold` stores its cut here, so it may change
 _LONGEST_VALUE = 40
 _LONGEST_NAME = 200  # bytes; file systems allow 255
 
 
-class Fingerprint(msgspec.Struct, frozen=True):
+@dataclass(frozen=True)
+class Fingerprint:
     """Hashes of all that a run's results depend on."""
 
     config: str
@@ -58,6 +63,25 @@ class RunInfo(msgspec.Struct, omit_defaults=True):
     def name(self) -> str:
         """The folder of its events. An open TensorBoard keeps what it has read under a name, so none is used twice."""
         return self.label if self.attempt == 1 else f"{self.label},attempt={self.attempt}".lstrip(",")
+
+    def is_intact(self, folder: Path) -> bool:
+        """The run has finished, and each of its results in `folder` is still as it was written."""
+        try:
+            changed = {name for name, digest in self.files.items() if file_digest(folder / name) != digest}
+        except OSError:
+            return False
+        return METRICS in self.files and changed <= {_MANIFEST}
+
+    def event_files(self, folder: Path) -> list[Path]:
+        """Also if they have been marked as outdated or set aside."""
+        return [path for place in (folder, folder / OUTDATED) for path in (place / self.name).glob("events.out.*")]
+
+
+def describe(error: BaseException) -> str:
+    """Bad input speaks for itself. Any other error is named."""
+    if isinstance(error, InputError | OSError):
+        return str(error)
+    return f"{type(error).__name__}: {error}".removesuffix(": ")
 
 
 def brief(value: str | float) -> str:

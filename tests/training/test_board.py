@@ -16,8 +16,8 @@ from cemt.training.board import Board
 from cemt.training.config import resolve
 from cemt.training.hparams import write_row
 from cemt.training.progress import Progress
+from cemt.training.results import print_metrics, print_results
 from cemt.training.run_info import RunInfo
-from cemt.training.tables import print_metrics, print_results
 
 P, DRAW = np.random.default_rng(0).random((2, 200))
 ROWS = Outcomes(DRAW < P, P, P, np.arange(200), None)

@@ -10,7 +10,8 @@ from omegaconf import OmegaConf
 from cemt import InputError
 from cemt.corpus.levels import LEVELS
 from cemt.models.predictor import assign
-from cemt.training.config import Config, resolve
+from cemt.training.config import resolve
+from cemt.training.schema import Config
 
 ROOT = Path(__file__).parents[2]
 OPTIONS = sorted(

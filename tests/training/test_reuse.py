@@ -11,7 +11,7 @@ import cemt
 from cemt.training import run
 from cemt.training.config import resolve
 from cemt.training.job import run_job
-from cemt.training.objective import Metric
+from cemt.training.results import Metric
 from cemt.training.run_folder import RunFolder
 from cemt.training.run_info import RunInfo
 

@@ -6,7 +6,6 @@ import pytest
 import cemt
 from cemt.estimator.tuning import warn_if_few_to_calibrate
 from cemt.metrics.outcomes import Outcomes
-from cemt.training.soundness import warn_if_few_to_train
 
 QUICK = ["word=none", "model=naive_bayes", "detector=none"]
 
@@ -28,7 +27,6 @@ def test_enough_data_needs_enough_of_both_classes(caplog, wrong, advice):
     rows = Outcomes(
         correct=np.arange(500) >= wrong, score=np.zeros(500), probability=None, group=np.arange(500), top1=None
     )
-    warn_if_few_to_train(1000, 300)
     warn_if_few_to_calibrate({"sentence": rows}, "dev")
     assert advice in caplog.text if advice else not caplog.text
 
