@@ -1,4 +1,4 @@
-"""Rules that need no model and no labels, one file a check."""
+"""Rules that need no model and no labels."""
 
 from cemt.checks.checker import Check, Checked, Checker, check
 from cemt.checks.glossary import Glossary

@@ -3,42 +3,32 @@
 import copy
 import inspect
 import runpy
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from importlib import import_module
+from itertools import islice
 from typing import Any, Self
 
 import msgspec
 
-from cemt.checks.accelerator import accelerator
-from cemt.checks.address import address
-from cemt.checks.chatter import chatter
+from cemt.checks.chatter import chatter, question
 from cemt.checks.copied import copied
-from cemt.checks.date import date
-from cemt.checks.doubled_word import doubled_word
-from cemt.checks.empty import empty
-from cemt.checks.empty_source import empty_source
-from cemt.checks.garbled import garbled
 from cemt.checks.glossary import Glossary
 from cemt.checks.ignore_list import IgnoreList
-from cemt.checks.job import Job, inconsistent, same_translation, untranslated
+from cemt.checks.job import Job, inconsistent, job_key, same_translation, untranslated
 from cemt.checks.language import Neighbours, language
-from cemt.checks.max_length import max_length
+from cemt.checks.length import empty, empty_source, max_length, too_long, too_short, truncated
+from cemt.checks.mechanics import accelerator, doubled_word, garbled, punctuation, spacing
 from cemt.checks.negation import negation
 from cemt.checks.number import number
 from cemt.checks.placeholder import placeholder
-from cemt.checks.product_code import product_code
-from cemt.checks.protected import protected
-from cemt.checks.punctuation import punctuation
-from cemt.checks.question import question
 from cemt.checks.repetition import repetition
 from cemt.checks.signature import function_digest, rules_digest
-from cemt.checks.spacing import spacing
 from cemt.checks.tag import tag
-from cemt.checks.text.pair import sides
-from cemt.checks.too_long import too_long
-from cemt.checks.too_short import too_short
-from cemt.checks.truncated import truncated
-from cemt.checks.unit import unit
+from cemt.checks.text.marks import Fault
+from cemt.checks.text.sides import Side, sides
+from cemt.checks.values import date, unit
+from cemt.checks.verbatim import address, product_code, protected
 from cemt.corpus.findings import Finding
 from cemt.corpus.records import Segment, checked
 from cemt.errors import InputError
@@ -46,12 +36,18 @@ from cemt.files import StrPath
 
 Check = Callable[[Segment], Iterable[Finding] | Finding | None]
 
-BUILT_IN: tuple[Check, ...] = (
+# A built-in check takes the two sides, and yields faults. One of a whole job takes the `Job` as well.
+BUILT_IN: tuple[Callable[[Side, Side], Iterator[Fault]], ...] = (
     empty, empty_source, copied, truncated, chatter, garbled, language, too_short, too_long, max_length, repetition,
     number, date, unit, product_code, negation, question, placeholder, tag, address, protected,
     spacing, punctuation, doubled_word, accelerator,
 )  # fmt: skip
 JOB_CHECKS = (same_translation, inconsistent, untranslated)
+# The other checks compare two texts, and run only if neither is blank.
+_ALSO_ON_BLANKS = {
+    "empty", "empty_source", "truncated", "chatter", "garbled", "language", "max_length", "repetition", "placeholder",
+    "tag", "inconsistent",
+}  # fmt: skip
 _MOST = 20  # findings of one check on one segment
 
 
@@ -94,8 +90,8 @@ class Checker:
         self._ignored = None if ignore is None else IgnoreList(ignore)
         self.glossary = glossary if glossary is None or isinstance(glossary, Glossary) else Glossary(glossary)
         self._neighbours: Neighbours | None = None
-        self._job: Job | None = None
-        self._checks = {name_of(check): check for check in BUILT_IN}
+        self._jobs: dict[object, Job] | None = None
+        self._checks: dict[str, Any] = {name_of(check): check for check in BUILT_IN}
         self._job_checks = {name_of(check): check for check in JOB_CHECKS}
         for check in map(_resolve, [add] if isinstance(add, str) or callable(add) else add):
             if self._checks.setdefault(name_of(check), check) is not check:
@@ -134,27 +130,33 @@ class Checker:
     def for_job(self, segments: Iterable[Segment]) -> "Checker":
         """These checks for one job, with those that compare a segment with the rest. It reads all the segments once."""
         checker = copy.copy(self.for_one_input())
-        checker._job = Job(checked(segments)) if self._job_checks else None
+        checker._jobs = defaultdict(Job)
+        for segment in checked(segments) if self._job_checks else ():
+            checker._jobs[job_key(segment)].add(segment)
         return checker
 
     def __call__(self, segment: Segment) -> list[Finding]:
+        source, _ = sides(segment)
         findings: list[Finding] = []
         for name, check in self._checks.items():
-            found = _findings(name, check(segment))
-            if found and check is copied:
-                found = _findings(name, check(self._with_names(segment)))
-            findings += found
+            findings += self._run(name, check, source) if check in BUILT_IN else _own_findings(name, check(segment))
         if self._neighbours:
-            findings += self._neighbours(segment)
-        if self._job and not any(finding.flag == "copied" for finding in findings):
-            named = self._with_names(segment) if self.glossary and _is_copy(segment) else segment
-            findings += (finding for check in self._job_checks.values() for finding in check(named, self._job))
+            findings += self._run("language", self._neighbours, source)
+        if self._jobs is not None and not any(finding.flag == "copied" for finding in findings):
+            for name, check in self._job_checks.items():
+                findings += self._run(name, check, source, self._jobs[job_key(segment)])
         return [each for each in findings if not (self._ignored and self._ignored.has(segment, each))]
 
-    def _with_names(self, segment: Segment) -> Segment:
-        """With what the glossary leaves untranslated as protected text."""
-        names = self.glossary.names_in(segment) if self.glossary else []
-        return msgspec.structs.replace(segment, protected=[*(segment.protected or ()), *names])
+    def _run(self, name: str, check: Callable[..., Iterator[Fault]], source: Side, *job: Job) -> list[Finding]:
+        if (source.is_blank or source.other.is_blank) and name not in _ALSO_ON_BLANKS:
+            return []
+        faults = list(islice(check(source, source.other, *job), _MOST))
+        if faults and self.glossary and check in (copied, untranslated):  # only now, as the search takes time
+            source.protected = [*source.protected, *self.glossary.names_in(source.segment)]
+            faults = list(check(source, source.other, *job))
+        return [
+            Finding(name, message, side, *span) if span else Finding(name, message) for message, span, side in faults
+        ]
 
 
 def check(
@@ -174,35 +176,24 @@ def check(
         raise InputError("give glossary, skip, add and ignore to the Checker, or leave the checker out")
     if isinstance(segments, str | Segment):
         raise InputError("check takes a list of segments, such as cemt.read(PATH) gives")
-    return _results(segments, checker or Checker(glossary=glossary, skip=skip, add=add, ignore=ignore))
-
-
-def _results(segments: Iterable[Segment], checker: Checker) -> Iterator[Checked]:
+    checker = checker or Checker(glossary=glossary, skip=skip, add=add, ignore=ignore)
     job = list(checked(segments))
-    checker = checker.for_job(job)
-    for segment in job:
-        yield Checked.of(segment, checker(segment))
-
-
-def _is_copy(segment: Segment) -> bool:
-    source, translation = sides(segment)
-    return source.folded == translation.folded
+    of_job = checker.for_job(job)
+    return (Checked.of(segment, of_job(segment)) for segment in job)
 
 
 def name_of(check: object) -> str:
     return getattr(check, "__name__", type(check).__name__)
 
 
-def _findings(name: str, result: Any) -> list[Finding]:
-    findings: list[Finding] = []
+def _own_findings(name: str, result: Any) -> list[Finding]:
+    """What a user's check, or a glossary, has yielded or returned."""
     if result is None:
-        return findings
-    for finding in result if isinstance(result, Iterable) and not isinstance(result, str) else [result]:
+        return []
+    findings = list(islice(result, _MOST)) if isinstance(result, Iterable) and not isinstance(result, str) else [result]
+    for finding in findings:
         if not isinstance(finding, Finding):
             raise InputError(f"the check {name} gave {finding!r}; a check yields or returns cemt.Finding records")
-        findings.append(finding)
-        if len(findings) == _MOST:
-            break
     return findings
 
 

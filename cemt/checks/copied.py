@@ -1,17 +1,14 @@
 """A translation that repeats its source."""
 
-from collections.abc import Iterable, Iterator
-from functools import cache
-from itertools import islice
+from collections.abc import Iterator
 
 import regex
 
 from cemt.checks.text.languages import identify
-from cemt.checks.text.pair import Side, comparable
+from cemt.checks.text.marks import Fault
+from cemt.checks.text.sides import Side
 from cemt.checks.text.words import fold, word_lists
-from cemt.corpus.findings import Finding
 from cemt.corpus.languages import parse_tag
-from cemt.corpus.records import Segment
 
 # A command's synopsis, options, paths, file names and identifiers, which no language translates.
 _CODE = regex.compile(
@@ -19,51 +16,36 @@ _CODE = regex.compile(
     r"|(?<!\S)(?:--?\w\S*+|(?=\S{0,80}?(?:[\w\ufffc][_/\\.=@+]\w|\w-\w+-\w|\p{L}\d|\p{Ll}\p{Lu}|\w\(\)|[|\[]))\S++)"
 )
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}]+|\p{Lo}")
-_SENTENCE = regex.compile(r"(?:^|(?<=[.!?] ))\p{Lu}[^.!?\n\"“”„«»]{12,400}[.!?](?= |$)")
+_SENTENCE = regex.compile(r"(?:^|(?<=[.!?] ))\p{Lu}[^.!?\n\"“”„«»]{12,400}[.!?](?= |$)")  # outside quotes
 _MOST = 50  # sentences
 
 
-def copied(segment: Segment) -> Iterator[Finding]:
+def copied(source: Side, translation: Side) -> Iterator[Fault]:
     """The translation repeats the source, or one of its sentences, and there are words to translate."""
-    if not (pair := comparable(segment)):
-        return
-    source, translation = pair
     if source.tag and translation.tag and source.language == translation.language:  # en-US to en-GB
         return
-    prose = _without(source.prose, segment.protected or ())
-    if abs(source.size - translation.size) <= 0.5 * source.size and _letters(source.prose) == _letters(
-        translation.prose
-    ):
-        if not _is_compounded(source, translation) and _needs_translating(prose, source, translation):
-            yield Finding("copied", "The translation repeats the source.")
-    elif span := _sentence_left(prose, translation):
-        yield translation.finding("copied", f"The translation repeats the source's {translation.quote(*span)}.", *span)
-
-
-def _sentence_left(source: str, translation: Side) -> tuple[int, int] | None:
-    """A sentence of plain words that stands as it was, outside quotation marks."""
-    for sentence in islice(_SENTENCE.findall(source), _MOST):
+    prose = source.prose
+    for name in sorted(filter(None, set(source.protected)), key=len, reverse=True):
+        prose = prose.replace(name, " ")
+    is_as_long = abs(source.size - translation.size) <= 0.5 * source.size
+    if is_as_long and _letters(source.prose) == _letters(translation.prose):
+        # "Album name" is "Albumname" in German, and "Linux system" is "Linux-System".
+        is_compounded = source.prose.isascii() and len(translation.prose.split()) < len(source.prose.split()) <= 6
+        if not is_compounded and _needs_translating(prose, source, translation):
+            yield Fault("The translation repeats the source.")
+        return
+    for sentence in _SENTENCE.findall(prose)[:_MOST]:
         words = sentence.split()
         plain = sum(word.strip(".,!?").isalpha() and word.islower() for word in words)
         if plain >= max(3, 0.7 * len(words)) and (at := translation.prose.find(sentence)) >= 0:
-            return at, at + len(sentence)
-    return None
-
-
-def _is_compounded(source: Side, translation: Side) -> bool:
-    """As "Album name" is in German's "Albumname", and "Linux system" in "Linux-System"."""
-    return source.prose.isascii() and len(translation.prose.split()) < len(source.prose.split()) <= 6
+            span = at, at + len(sentence)
+            yield Fault(f"The translation repeats the source's {translation.quote(*span)}.", span)
+            return
 
 
 def _letters(text: str) -> str:
     """Case, spacing, marks and numbers make no translation; a text that has nothing else may well be copied."""
     return "".join(filter(str.isalpha, fold(text)))
-
-
-def _without(text: str, names: Iterable[str]) -> str:
-    for name in sorted(filter(None, set(names)), key=len, reverse=True):
-        text = text.replace(name, " ")
-    return text
 
 
 def _needs_translating(text: str, source: Side, translation: Side) -> bool:
@@ -80,10 +62,5 @@ def _needs_translating(text: str, source: Side, translation: Side) -> bool:
     if source.language == "en":
         forms = {form for word in map(str.lower, plain) for form in (word, word.removesuffix("s"))}
         kinds = ["translated", "borrowed"] if other_script and len(plain) == 1 else ["translated"]
-        return any(forms & _english(kind) for kind in kinds)
+        return any(forms.intersection(word_lists("english")[kind].split()) for kind in kinds)
     return (other_script and not text.isascii()) or (len(plain) > 2 and identify(text) == source.language)
-
-
-@cache
-def _english(kind: str) -> set[str]:
-    return set(word_lists("english")[kind].split())

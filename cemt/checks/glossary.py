@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from cemt.checks.signature import digest
 from cemt.checks.text.languages import evidence
-from cemt.checks.text.pair import Side, comparable, sides
+from cemt.checks.text.sides import Side, sides
 from cemt.checks.text.terms import Index, has_some_form
 from cemt.checks.text.words import phrase, quoted
 from cemt.corpus.findings import Finding
@@ -66,10 +66,7 @@ class Glossary:
         return digest("".join([*self._languages, *entries]))
 
     def __call__(self, segment: Segment) -> Iterator[Finding]:
-        if not (pair := comparable(self._oriented(segment))):
-            return
-        source, translation = pair
-        rules = self._rules(source.tag, translation.tag)
+        source, translation, rules = self._read(segment)
         banned = [(*each, "") for each in rules.forbidden.find(translation)]
         for start, end, rule in _terms_in(source, rules):
             wanted = " or ".join(map(quoted, rule.allowed))
@@ -81,33 +78,37 @@ class Glossary:
                     if rule.is_name
                     else f"The glossary translates {quoted(rule.term)} as {wanted}, which the translation lacks."
                 )
-                yield source.finding("glossary", message, start, end)
+                yield Finding("glossary", message, "source", start, end)
         allowed = list(rules.targets.find(translation)) if banned else []
         for start, end, term, context in {each[2]: each for each in reversed(banned)}.values():
             within = any(first <= start and end <= last and last - first > end - start for first, last, _ in allowed)
             exactly = phrase(translation.text[start:end])
             if not within and not (exactly != phrase(term) and any(exactly == phrase(each) for *_, each in allowed)):
-                yield translation.finding("glossary", f"The glossary forbids {quoted(term)}{context}.", start, end)
+                yield Finding("glossary", f"The glossary forbids {quoted(term)}{context}.", "translation", start, end)
 
     def terms_in(self, segment: Segment) -> list[dict[str, str | list[str]]]:
         """The entries for the source, each with its `term` and the `required` and `forbidden` translations."""
-        if not (pair := comparable(self._oriented(segment))):
-            return []
-        rules = (rule for *_, rule in _terms_in(pair.source, self._rules(pair.source.tag, pair.translation.tag)))
-        return [{"term": rule.term, "required": rule.allowed, "forbidden": rule.forbidden.values()} for rule in rules]
+        source, _, rules = self._read(segment)
+        found = (rule for *_, rule in _terms_in(source, rules))
+        return [{"term": rule.term, "required": rule.allowed, "forbidden": rule.forbidden.values()} for rule in found]
 
     def names_in(self, segment: Segment) -> list[str]:
         """The parts of the source that the glossary leaves as they are."""
-        if not (pair := comparable(self._oriented(segment))):
-            return []
-        found = pair.source.text, self._rules(pair.source.tag, pair.translation.tag).sources.find(pair.source)
-        return [found[0][start:end] for start, end, rule in found[1] if phrase(rule.term) in map(phrase, rule.allowed)]
+        source, _, rules = self._read(segment)
+        found = rules.sources.find(source)
+        return [source.text[start:end] for start, end, rule in found if phrase(rule.term) in map(phrase, rule.allowed)]
 
-    def _oriented(self, segment: Segment) -> Segment:
-        """One that states no language gets the glossary's two: in the order of its texts, or else of its terms."""
+    def _read(self, segment: Segment) -> tuple[Side, Side, _Rules]:
+        """The two texts, and the rules for their languages. None apply if a text is blank."""
         source, translation = sides(segment)
-        if source.tag or translation.tag or len(self._languages) != 2 or SOURCE in self._languages:
-            return segment
+        if source.is_blank or translation.is_blank:
+            return source, translation, _Rules()
+        if not (source.tag or translation.tag) and len(self._languages) == 2 and SOURCE not in self._languages:
+            source, translation = sides(replace(segment, languages=self._direction(source, translation)))
+        return source, translation, self._rules(source.tag or "", translation.tag or "")
+
+    def _direction(self, source: Side, translation: Side) -> tuple[str, str]:
+        """The glossary's two languages, in the order that the texts show, or else the source's terms."""
         one, other = self._languages
         first, second = language_of(one), language_of(other)
         old, new = evidence(source.prose), evidence(translation.prose)
@@ -115,13 +116,12 @@ class Glossary:
         if abs(lead) < _CLEAR:
             forward, backward = (self._rules(*tags).sources.find(source) for tags in ((one, other), (other, one)))
             lead = len(list(forward)) - len(list(backward))
-        return replace(segment, languages=(one, other) if lead >= 0 else (other, one))
+        return (one, other) if lead >= 0 else (other, one)
 
-    def _rules(self, source: str | None, target: str | None) -> _Rules:
-        key = source or "", target or ""
-        if key not in self._by_pair:
-            self._by_pair[key] = self._collect(*self._columns(*key))
-        return self._by_pair[key]
+    def _rules(self, source: str, target: str) -> _Rules:
+        if (source, target) not in self._by_pair:
+            self._by_pair[source, target] = self._collect(*self._columns(source, target))
+        return self._by_pair[source, target]
 
     def _columns(self, source: str, target: str) -> tuple[set[str], set[str]]:
         """Which of the glossary's languages are the segment's two."""

@@ -1,9 +1,8 @@
 """A team's list of the findings that it has seen and does not want again."""
 
-import unicodedata
-
 from cemt.checks.signature import digest
 from cemt.corpus.findings import Finding
+from cemt.corpus.normalizing import single_spaced
 from cemt.corpus.records import Segment
 from cemt.errors import InputError
 from cemt.files import StrPath
@@ -55,5 +54,5 @@ def _role(heading: str) -> str:
 
 
 def _plain(text: str) -> str:
-    """As a spreadsheet may have changed its spacing, and marks a cell that starts like a formula with an apostrophe."""
-    return " ".join(unicodedata.normalize("NFC", text).split()).removeprefix("'")
+    """A spreadsheet may change the spacing, and puts an apostrophe before a cell that starts like a formula."""
+    return single_spaced(text).removeprefix("'")

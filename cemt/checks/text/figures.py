@@ -1,4 +1,4 @@
-"""Numbers written in digits, with every value that each may have by its language's conventions."""
+"""A text's numbers, in digits or in words, with every value that each may have by its language's conventions."""
 
 import re
 import unicodedata
@@ -6,11 +6,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import lru_cache
+from itertools import pairwise
 
-from cemt.checks.text.clock import read_clock
 from cemt.checks.text.languages import locale_of
+from cemt.checks.text.marks import Span
 from cemt.checks.text.measures import FOOT, INCH, Unit, currency_signs, scale_names, unit_names
-from cemt.checks.text.pair import Side
+from cemt.checks.text.number_words import number_words
+from cemt.checks.text.sides import Side
+from cemt.checks.text.times import read_clock
 
 _SPACES = " \xa0\u202f\u2009"
 _FIGURE = re.compile(
@@ -34,10 +37,14 @@ _CALENDARS = {
     "fa": (range(1200, 1500), [621, 622]),
 }
 _ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925, "民国": 1911, "民國": 1911}
+_AND = re.compile(r"[\s,]{0,3}(?:(?:and|und|et|y|e|en|och|og|и)\s)?")
+_ARTICLE = re.compile(r"\b(half an?|an?(?: half)?)\b(?= )", re.IGNORECASE)
+_OTHERS = re.compile(r"(?<= and )\S{1,20} others?\b")
 
 
 @dataclass
 class Figure:
+    side: Side
     start: int
     end: int
     digits: str  # in ASCII, with the separators; none for a number in words
@@ -45,19 +52,19 @@ class Figure:
     parts: list["Figure"] = field(default_factory=list)
     scales: frozenset[Decimal] = frozenset()
     units: frozenset[Unit] = frozenset()
-    unit_span: tuple[int, int] = (0, 0)  # of the figure with its unit
+    unit_span: Span = (0, 0)  # of the figure with its unit
     in_name: bool = False  # as in COVID-19, which a translation may well do without
     negative: bool = False
     relation: str | None = None  # the <, >, ≤ or ≥ before it
-    sign_start: int | None = None  # of that, or of its minus
+    sign_start: int | None = None  # where that sign or its minus stands
     is_hour: bool = False
     is_minutes: bool = False
     afternoon: bool | None = None  # where the text says
     in_decimal: bool = False  # a part of what may be one decimal number
 
     @property
-    def span(self) -> tuple[int, int]:
-        """To quote it by: with its sign and its unit."""
+    def span(self) -> Span:
+        """With its sign and its unit."""
         start, end = self.unit_span if self.units else (self.start, self.end)
         return start if self.sign_start is None else min(start, self.sign_start), end
 
@@ -66,8 +73,9 @@ class Figure:
         return self.is_hour or self.is_minutes
 
     @property
-    def states_half_of_day(self) -> bool:
-        return any(each.afternoon is not None for each in (self, *self.parts[:1]))
+    def head(self) -> "Figure":
+        """The first part, such as the hour of a time, or else the figure itself."""
+        return self.parts[0] if self.parts else self
 
     @property
     def amounts(self) -> set[Decimal]:
@@ -77,44 +85,53 @@ class Figure:
 
 
 @lru_cache(8)
-def read_figures(side: Side) -> list[Figure]:
+def digit_figures(side: Side) -> list[Figure]:
+    """The numbers in digits."""
     figures: list[Figure] = []
     for match in _FIGURE.finditer(side.prose):
-        figure = _figure(match, side)
-        _read_context(figure, side)
-        last = figures[-1] if figures else None
-        if last and last.scales and figure.values and _continues(last, figure, side.prose):
+        figure = _parsed(match, side)
+        _read_context(figure)
+        if figures and _is_continued(figures[-1], figure):
+            last = figures.pop()
             total = {a + b for a in last.amounts for b in figure.amounts}
-            figure = Figure(last.start, figure.end, "", total, [last, figure], units=figure.units)
+            figure = Figure(side, last.start, figure.end, "", total, [last, figure], units=figure.units)
             figure.scales, figure.unit_span = frozenset([Decimal(1)]), (last.start, figure.parts[1].unit_span[1])
-            figures.pop()
-        elif last and figure.is_hour and _RANGE.fullmatch(side.prose, last.end, figure.start):  # from 1 to 5 pm
-            last.is_hour |= last.digits.isdigit() and len(last.digits) <= 2
-        elif last and figure.scales and not last.scales and _RANGE.fullmatch(side.prose, last.end, figure.start):
-            last.values |= {value * scale for value in last.values for scale in figure.scales}  # 4 to 6 million
-        elif last and _FEET_AND_INCHES.match(side.prose, last.start):
-            last.units, last.unit_span = frozenset([FOOT]), (last.start, figure.start)
-            figure.units = frozenset([INCH])
+        elif figures:
+            _share_context(figures[-1], figure)
         figures.append(figure)
     return figures
 
 
-def _continues(last: Figure, figure: Figure, text: str) -> bool:
+def _is_continued(last: Figure, figure: Figure) -> bool:
     """1亿2000万 is one number, and so is 2 lakh 50 thousand."""
-    adjacent = figure.start - last.end < 2 and not text[last.end : figure.start].strip()
-    return adjacent and not last.units and len(last.values) == 1 and max(figure.amounts) < min(last.amounts)
+    adjacent = figure.start - last.end < 2 and not figure.side.prose[last.end : figure.start].strip()
+    is_open = last.scales and not last.units and len(last.values) == 1
+    return bool(adjacent and is_open and figure.values) and max(figure.amounts) < min(last.amounts)
 
 
-def _figure(match: re.Match[str], side: Side) -> Figure:
+def _share_context(last: Figure, figure: Figure) -> None:
+    """What two neighbours say of each other."""
+    is_range = _RANGE.fullmatch(figure.side.prose, last.end, figure.start)
+    if is_range and figure.is_hour:  # from 1 to 5 pm
+        last.is_hour |= last.digits.isdigit() and len(last.digits) <= 2
+    elif is_range and figure.scales and not last.scales:  # 4 to 6 million
+        last.values |= {value * scale for value in last.values for scale in figure.scales}
+    elif _FEET_AND_INCHES.match(figure.side.prose, last.start):
+        last.units, last.unit_span = frozenset([FOOT]), (last.start, figure.start)
+        figure.units = frozenset([INCH])
+
+
+def _parsed(match: re.Match[str], side: Side) -> Figure:
     if not _DIGITS.search(match[0]):
-        return Figure(*match.span(), match[0], {Decimal(str(round(unicodedata.numeric(match[0]), 3)))}, in_name=True)
+        fraction = Decimal(str(round(unicodedata.numeric(match[0]), 3)))
+        return Figure(side, *match.span(), match[0], {fraction}, in_name=True)
     digits = match[0] if match[0].isascii() else "".join(str(unicodedata.decimal(c, c)) for c in match[0])
     digits = re.sub(" , +", "'", digits).translate(_SIGNS)
     is_decimal = "٫" in match[0] and re.fullmatch(r"\d+\.\d+", digits)  # this sign never groups, in any country
-    figure = Figure(*match.span(), digits, {Decimal(digits)} if is_decimal else set(_values(digits, side)))
+    figure = Figure(side, *match.span(), digits, {Decimal(digits)} if is_decimal else set(_values(digits, side)))
     runs = list(_DIGITS.finditer(side.prose, *match.span()))
     if len(runs) > 1:
-        figure.parts = [Figure(*run.span(), str(int(run[0])), {Decimal(int(run[0]))}) for run in runs]
+        figure.parts = [Figure(side, *run.span(), str(int(run[0])), {Decimal(int(run[0]))}) for run in runs]
         is_clock = re.fullmatch(r"[012]?\d(?::|'?h'?)[0-5]\d(?::\d\d)?", digits)
         for index, part in enumerate(figure.parts):
             part.in_decimal = bool(figure.values) and "'" not in digits and "/" not in digits
@@ -140,65 +157,123 @@ def _values(digits: str, side: Side) -> Iterator[Decimal]:
         yield Decimal(f"{grouped[1].replace(grouped[2], '')}.{grouped[3] or 0}")
 
 
-@lru_cache(1024)
 def _separators(tag: str | None) -> tuple[str, str]:
     """The decimal and the group sign. Spanish and Arabic use either, from country to country."""
-    locale = locale_of(tag) if tag else None
+    locale = locale_of(tag)
     if locale is None or (locale.language in ("es", "ar") and not locale.territory):
         return "", ""
     return locale.number_symbols["latn"]["decimal"], locale.number_symbols["latn"]["group"]
 
 
-def _read_context(figure: Figure, side: Side) -> None:
-    before, digits_end = side.prose[max(figure.start - 14, 0) : figure.start], figure.end
+def _read_context(figure: Figure) -> None:
+    """Sets what the text around the digits says: a sign, a time of day, a scale and a unit."""
+    side, before = figure.side, figure.side.before(figure.start, 14)
+    offset, after = figure.start - len(before), side.prose[figure.end : figure.end + 2]
     figure.in_name |= bool(_IN_NAME.search(before))
     if minus := _MINUS.search(before):
-        figure.negative, figure.sign_start = True, figure.start - len(before) + minus.start(1)
-    written = side.text[figure.start - len(before) : figure.start]  # where &lt; is not blanked
-    if (sign := _COMPARISON.search(written)) and (sign[1][0] == "&" or before[sign.start()] == sign[1][0]):
-        figure.relation, figure.sign_start = _RELATIONS[sign[1]], figure.start - len(before) + sign.start()
-    _read_time(figure, side)
-    if figure.values:
-        _read_measure(figure, side)
-        figure.values |= set(_other_readings(figure, before, side.prose[digits_end : digits_end + 2], side.language))
-    if figure.units and before in ("-", "–"):  # before other numbers it may be a dash
-        figure.negative, figure.sign_start = True, 0
-
-
-def _read_time(figure: Figure, side: Side) -> None:
-    hour = figure.parts[0] if figure.parts else figure
+        figure.negative, figure.sign_start = True, offset + minus.start(1)
+    sign = _COMPARISON.search(side.text[offset : figure.start])  # in the prose, &lt; is blanked
+    if sign and (sign[1][0] == "&" or before[sign.start()] == sign[1][0]):
+        figure.relation, figure.sign_start = _RELATIONS[sign[1]], offset + sign.start()
+    hour = figure.head
     if hour.values and max(hour.values) <= 24:
         is_hour, hour.afternoon = read_clock(side, figure.start, figure.end)
         hour.is_hour |= is_hour
     if len(figure.parts) == 2 and hour.is_hour:
         figure.parts[1].is_minutes = len(figure.digits) - len(hour.digits) >= 3
+    if figure.values:
+        _read_measure(figure)
+        figure.values |= set(_other_readings(figure, before, after))
+    if figure.units and before in ("-", "–"):  # before other numbers it may be a dash
+        figure.negative, figure.sign_start = True, 0
 
 
-def _read_measure(figure: Figure, side: Side) -> None:
-    text, language, digits_end = side.prose, side.variety, figure.end
-    figure.scales, figure.end = scale_names(language).after(text, digits_end)
-    start = figure.start
-    if side.language in ("si", "sw") and not figure.scales:  # the scale comes first
-        figure.scales, start = scale_names(language).before(text, start)
-    units, end = unit_names(language).after(text, digits_end)
-    if figure.scales and end != figure.end:
-        units, end = unit_names(language).after(text, figure.end) if end < figure.end else (units, end)
-        if units and end > figure.end and unit_names(language).after(text, digits_end)[1] == end:
-            figure.scales, figure.end = frozenset(), digits_end  # 千米 is a kilometre
+def _read_measure(figure: Figure) -> None:
+    text, tag, start, digits_end = figure.side.prose, figure.side.variety, figure.start, figure.end
+    figure.scales, figure.end = scale_names(tag).after(text, digits_end)
+    if figure.side.language in ("si", "sw") and not figure.scales:  # the scale comes first
+        figure.scales, start = scale_names(tag).before(text, start)
+    units, end = unit_names(tag).after(text, digits_end)
+    if end < figure.end:  # any unit follows the scale
+        units, end = unit_names(tag).after(text, figure.end)
+    elif end > figure.end:  # 千米 is a kilometre, and has no scale
+        figure.scales, figure.end = frozenset(), digits_end
     currency, currency_start = currency_signs().before(text, start)
     if currency and not (units and figure.start - currency_start > 1 and not figure.scales):
         units, start, end = currency, currency_start, digits_end
     figure.units, figure.unit_span = units, (start, end)
 
 
-def _other_readings(figure: Figure, before: str, after: str, language: str | None) -> Iterator[Decimal]:
+def _other_readings(figure: Figure, before: str, after: str) -> Iterator[Decimal]:
     """Years of other calendars, and tenths."""
     if figure.digits.isdigit():
         year = int(figure.digits)
         yield from (Decimal(year + first) for era, first in _ERAS.items() if before.rstrip().endswith(era))
-        years, offsets = _CALENDARS.get(language or "", ((), ()))
+        years, offsets = _CALENDARS.get(figure.side.language or "", ((), ()))
         yield from (Decimal(year + offset) for offset in offsets if year in years)
     if after.lstrip().startswith("折"):  # 8折 is 20% off
         yield from (v for value in figure.values for paid in (value, 10 * value) for v in (paid, 100 - paid))
     if after.startswith(("成", "割")):
         yield from (10 * value for value in figure.values)
+
+
+@lru_cache(8)
+def spelled_figures(side: Side) -> list[Figure]:
+    """The numbers in words, each with its scale and unit: "two hundred and five km", "three million"."""
+    figures: list[Figure] = []
+    for value, start, end in number_words(side):
+        if figures and start < figures[-1].end:  # the "thousand" of "twenty thousand"
+            continue
+        figure = _spelled(side, Decimal(value), start, end)
+        if figures and _AND.fullmatch(side.prose, figures[-1].end, start) and side.prose[figures[-1].end] != ",":
+            hundreds = min(figures[-1].amounts)
+            if hundreds % 100 == 0 and value < hundreds:
+                if not figure.scales or min(figure.scales) <= hundreds:  # unlike "two hundred fifty thousand"
+                    figure.values, figure.scales = figure.amounts, frozenset()
+                figure.start, figure.values = figures.pop().start, {hundreds + min(figure.values)}
+        figures.append(figure)
+    return figures
+
+
+def _spelled(side: Side, value: Decimal, start: int, end: int) -> Figure:
+    scales, scale_end = scale_names(side.variety).after(side.prose, end)
+    is_unit = unit_names(side.variety).after(side.prose, end)[1] == scale_end  # Swedish "mil"
+    if scale_end - end > 3 and not is_unit:  # a letter is a scale only after digits
+        end = scale_end
+    else:
+        scales = frozenset()
+    units, unit_end = unit_names(side.variety).after(side.prose, end)
+    figure = Figure(side, start, end, "", {value}, scales=scales, units=units, unit_span=(start, unit_end))
+    if value <= 24:
+        figure.is_hour, figure.afternoon = read_clock(side, start, end)
+    return figure
+
+
+def stated_figures(side: Side) -> list[Figure]:
+    return [*digit_figures(side), *spelled_figures(side)]
+
+
+@lru_cache(8)
+def implied_figures(side: Side) -> list[Figure]:
+    """What the text says without a number for it: "an hour", "half a million", the 71 inches of 5 ft 11 in."""
+    articles = _ARTICLE.finditer(side.prose) if side.language == "en" else ()
+    ones = (_spelled(side, Decimal("0.5" if "alf" in match[0] else 1), *match.span()) for match in articles)
+    implied = [one for one in ones if one.units or one.scales]
+    figures = sorted(stated_figures(side), key=lambda figure: figure.start)
+    for first, second in pairwise(figures):
+        if first.values and second.values and _AND.fullmatch(side.prose, first.unit_span[1], second.start):
+            implied += _sums(first, second)
+    for figure in figures:
+        if figure.values and _OTHERS.match(side.prose, figure.start):  # "Yale and two other universities" are three
+            implied.append(Figure(side, figure.start, figure.end, "", {min(figure.amounts) + 1}, [figure]))
+    return implied
+
+
+def _sums(first: Figure, second: Figure) -> Iterator[Figure]:
+    """A compound measure in its smaller unit, with both figures as parts."""
+    for large in first.units:
+        for small in second.units or ([INCH] if large == FOOT else []):  # 6 foot 2
+            if large.dimension == small.dimension and large.factor > small.factor:
+                total = min(first.values) * round(Decimal(large.factor / small.factor), 3) + min(second.values)
+                span = first.start, second.unit_span[1]
+                yield Figure(first.side, *span, "", {total}, [first, second], units=frozenset([small]), unit_span=span)

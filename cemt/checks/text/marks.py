@@ -1,10 +1,11 @@
-"""What the readers of format strings and markup return: the parts of a text that are not prose."""
+"""What the readers of format strings and markup return: the parts of a text that are not prose, and its faults."""
 
-from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Iterable
+from typing import Literal, NamedTuple, Self
 
 MASK = "\ufffc"
 PLURAL_FORMS = ("zero", "one", "two", "few", "many", "other")  # CLDR's categories
+Span = tuple[int, int]
 
 
 class Mark(NamedTuple):
@@ -12,9 +13,8 @@ class Mark(NamedTuple):
 
     kind: Literal["printf", "named", "open", "close", "standalone", "attribute", "address", "other"]
     key: str
-    start: int
-    end: int
-    text: str
+    span: Span
+    text: str = ""  # as it is written; `read_markup` fills it in
 
 
 class Choice(NamedTuple):
@@ -22,26 +22,36 @@ class Choice(NamedTuple):
 
     argument: str  # the key of its marks
     kind: str  # plural, selectordinal or select
-    cases: dict[str, tuple[int, int]]  # the span of each, by its selector
+    cases: dict[str, Span]  # by selector
     default: str
-    start: int
+    brace: Span  # the opening one
 
 
 class Fault(NamedTuple):
-    """What a format's parser rejects, or reads in a way that is seldom meant."""
+    """What a parser or a check objects to. The checker makes it a `Finding`, with the check's name as the flag."""
 
     message: str
-    start: int
-    end: int
+    span: Span | None = None
+    side: Literal["source", "translation"] = "translation"
+
+
+Part = Mark | Choice | Fault
 
 
 class Markup(NamedTuple):
-    marks: Sequence[Mark] = ()
-    choices: Sequence[Choice] = ()
-    faults: Sequence[Fault] = ()
+    marks: list[Mark]
+    choices: list[Choice]
+    faults: list[Fault]
+
+    @classmethod
+    def of(cls, parts: Iterable[Part]) -> Self:
+        by_type: dict[type, list] = {Mark: [], Choice: [], Fault: []}
+        for part in parts:
+            by_type[type(part)].append(part)
+        return cls(*by_type.values())
 
 
-def masked(text: str, spans: Iterable[tuple[int, int]]) -> str:
+def masked(text: str, spans: Iterable[Span]) -> str:
     """The text with every character of the spans blanked, so that offsets hold."""
     parts, done = [], 0
     for start, end in sorted(spans):
@@ -51,11 +61,7 @@ def masked(text: str, spans: Iterable[tuple[int, int]]) -> str:
     return "".join(parts) + text[done:]
 
 
-def spans_of(marks: Iterable[Mark]) -> list[tuple[int, int]]:
-    return [(mark.start, mark.end) for mark in marks]
-
-
-def unselected(choices: Iterable[Choice], selectors: dict[str, str]) -> list[tuple[int, int]]:
+def unselected(choices: Iterable[Choice], selectors: dict[str, str]) -> list[Span]:
     """The cases that do not show when each argument takes its selector, or else the default."""
     spans = []
     for choice in choices:

@@ -5,17 +5,12 @@ entered twice, so that scanning takes linear time.
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from cemt.checks.text.addresses import read_addresses
-from cemt.checks.text.braces import read_braces
-from cemt.checks.text.fluent import read_fluent
-from cemt.checks.text.icu import read_icu
-from cemt.checks.text.marks import MASK, Fault, Mark, Markup, masked, spans_of
+from cemt.checks.text.braces import Parser, parser_for, read_fluent, read_icu
+from cemt.checks.text.marks import MASK, Mark, Markup, Part, Span, masked
 from cemt.checks.text.printf import GRAMMARS, read_printf
-
-Parser = Callable[[str], Markup]
 
 
 class Dialect(NamedTuple):
@@ -46,9 +41,6 @@ _MARK = re.compile(
     re.ASCII | re.VERBOSE,
 )
 _SIGNS = re.compile(r"[%&\\({}$<\[:^]|__")
-_ICU = re.compile(r"\{\s{0,9}\w{1,64}\s{0,9},\s{0,9}(?:plural|select|selectordinal|number|date|time)\s{0,9}[,}]")
-_FLUENT = re.compile(r"\{\s{0,9}(?:[A-Z]{1,20}\(\s?)?[$-][A-Za-z]")
-_FIELD = re.compile(r"\{[\w.\[\]-]*(?:[:!][^\"']*)?\}")
 _COLON_NAME = re.compile(r"(?:^|[\s(]):[a-z][a-z_]{2,64}\b")
 _FIXED_ATTRIBUTE = re.compile(r"""\s(href|src|id|rid|class|name|style)\s?=\s?["']([^"'\ufffc]{1,300})["']""")
 _NUMBERED = re.compile(r"%L?[1-9](?![\d$.]?[\d$a-zA-Z])")
@@ -58,11 +50,17 @@ _OF_DATES = re.compile(r"(?<!\d)%[-_0^]?O?(?:[AaBbDHIkMRTYyZ]|l(?=:)|m(?=[-/.]%)
 _CLOSED = re.compile(r"</([\w:.-]{0,41})\s?>|(\[)/([a-z]{1,12})\]")
 _VOID = frozenset(("br", "hr", "img", "wbr"))
 _HTML = _VOID | {"a", "b", "i", "u", "p", "em", "strong", "span", "div", "li"}
-_JAVA_FAULTS = (
-    (re.compile("(?<!')'(?!')"), "Java drops a lone apostrophe, and takes what follows it for text; write two."),
-    (re.compile(r"\{\d{0,9}\s|,\w{0,9}\s[,}]|(?<=\{\d,)\s*\n"), "Java allows no space here within a placeholder."),
-)
 _SAME_FORMAT = {"android": "java-printf", "javapropertyresourcebundle": "java", "qt-plural": "qt", "kde": "qt"}
+
+_URL = r"""(?:(?:https?|ftps?)://|www\.(?=\w))[^\s<>"'`{}|\\^\x80-\U0010ffff]+"""
+_MAIL = r"[\w.+-]{1,64}@[a-z0-9-]{1,63}(?:\.[a-z0-9-]{1,63}){0,8}\.[a-z]{2,24}"
+_ENDINGS = "com|org|net|edu|gov|io|app|dev|info|eu|uk|de|fr|nl|ch|ru|cn|jp|br"
+_DOMAIN = rf"[a-z0-9-]{{2,63}}\.(?:[a-z0-9-]{{1,63}}\.){{0,4}}(?-i:{_ENDINGS})\b(?:/[\w./?=&%#-]*)?"
+_LINK_TARGET = r"(?<=\]\()[\w.#/-]{1,200}(?=\))"
+_SIGNS_OF_ADDRESS = re.compile(rf"@|://|www\.|\]\(|\.(?:{_ENDINGS})")
+_ADDRESS = re.compile(
+    rf"(?<![a-z0-9])(?:{_URL}|(?<![\w.+-])(?:{_MAIL}|{_DOMAIN})|{_LINK_TARGET})", re.ASCII | re.IGNORECASE
+)
 
 
 def dialect_of(source: str, translation: str, formats: Sequence[str] = ()) -> Dialect:
@@ -70,7 +68,7 @@ def dialect_of(source: str, translation: str, formats: Sequence[str] = ()) -> Di
     names = (name.lower().removeprefix("x-").removesuffix("-format") for name in formats)
     stated = {_SAME_FORMAT.get(name, name) for name in names}
     dialect = Dialect(
-        parser=_parser(source, translation, stated),
+        parser=parser_for(source, translation, stated),
         elements=frozenset("".join(name).lower() for name in _CLOSED.findall(f"{source} {translation}")),
         colon_names=bool(_COLON_NAME.search(source)),
     )
@@ -87,97 +85,79 @@ def dialect_of(source: str, translation: str, formats: Sequence[str] = ()) -> Di
     return dialect._replace(numbered=bool(numbered), is_format=is_format)
 
 
-def _parser(source: str, translation: str, stated: set[str]) -> Parser | None:
-    """The stated format's, or else the first that the texts have a sign of, if it reads the source."""
-    if "{" not in source:
-        return read_braces if "python-brace" in stated else None
-    for parser, names, is_likely in (
-        (_read_java, {"java"}, False),
-        (read_icu, {"icu"}, _ICU.search(source) or _ICU.search(translation)),
-        (read_fluent, {"fluent", "ftl"}, _FLUENT.search(source)),
-        (read_braces, {"python-brace"}, not re.search(r"[$#%]\{", source)),
-    ):
-        if stated & names or is_likely:
-            marks, _, faults = parser(source)
-            has_fields = parser is not read_braces or all(_FIELD.fullmatch(mark.text) for mark in marks)
-            if (marks and has_fields) or (stated & names and not faults):
-                return parser
-    return None
-
-
-def _read_java(text: str) -> Markup:
-    """java.text.MessageFormat is ICU's ancestor, and stricter about apostrophes and spaces."""
-    markup = read_icu(text)
-    faults = [Fault(message, *match.span()) for pattern, message in _JAVA_FAULTS if (match := pattern.search(text))]
-    return markup._replace(faults=[*faults, *markup.faults])
-
-
 def _is_printf(source: str) -> bool:
     """Whether it has directives, and no other percent sign."""
-    text = masked(source, ((start, end) for _, start, end in read_addresses(source)))
-    marks = read_printf(text, "any", is_format=False).marks
-    return any(mark.key != "%n" and (mark.key or mark.text == "%%") for mark in marks) and "%" not in masked(
-        text, spans_of(marks)
-    )
+    text = _without(source, _addresses(source))
+    marks = Markup.of(read_printf(text, "any", is_format=False)).marks
+    has_directive = any(mark.key not in ("", "%n") or text[slice(*mark.span)] == "%%" for mark in marks)
+    return has_directive and "%" not in _without(text, marks)
 
 
 def read_markup(text: str, dialect: Dialect) -> Markup:
     """Each reader gets the text without what those before it have read. A mark may lie within another."""
-    addresses = [Mark("address", key, start, end, text[start:end]) for key, start, end in read_addresses(text)]
-    if not _SIGNS.search(text):
-        return Markup(addresses)
-    braces = dialect.parser(text) if dialect.parser else Markup()
-    rest = masked(text, spans_of([*addresses, *braces.marks]))
-    percents = Markup()
-    if dialect.date_format:
-        percents = Markup([Mark("other", "", *match.span(), match[0]) for match in _DIRECTIVE.finditer(rest)])
-    elif dialect.printf:
-        percents = read_printf(rest if dialect.printf == "any" else text, dialect.printf, dialect.is_format)
-    rest = masked(rest, spans_of(percents.marks))
-    if dialect.parser in (read_icu, read_fluent) and braces.marks:  # any brace that is left is quoted
-        rest = re.sub("[{}]", MASK, rest)
-    marks = [*addresses, *braces.marks, *percents.marks, *_scan(rest, 0, len(rest), dialect)]
-    marks = [mark._replace(text=text[mark.start : mark.end]) if MASK in mark.text else mark for mark in marks]
-    return Markup(list(_closed_by_name(marks)), braces.choices, [*braces.faults, *percents.faults])
+    parts: list[Part] = list(_addresses(text))
+    if _SIGNS.search(text):
+        braces = list(dialect.parser(text)) if dialect.parser else []
+        parts += braces
+        rest = _without(text, parts)
+        if dialect.date_format:
+            parts += [Mark("other", "", match.span()) for match in _DIRECTIVE.finditer(rest)]
+        elif dialect.printf:
+            parts += read_printf(rest if dialect.printf == "any" else text, dialect.printf, dialect.is_format)
+        rest = _without(text, parts)
+        if dialect.parser in (read_icu, read_fluent) and Markup.of(braces).marks:  # any brace that is left is quoted
+            rest = re.sub("[{}]", MASK, rest)
+        parts += _closed_by_name(_scan(rest, (0, len(rest)), dialect))
+    marks, choices, faults = Markup.of(parts)
+    return Markup([mark._replace(text=mark.text or text[slice(*mark.span)]) for mark in marks], choices, faults)
 
 
-def _scan(text: str, start: int, end: int, dialect: Dialect) -> Iterator[Mark]:
-    for match in _MARK.finditer(text, start, end):
-        found, place = match[0], (*match.span(), match[0])
+def _without(text: str, parts: Iterable[Part]) -> str:
+    return masked(text, (part.span for part in parts if isinstance(part, Mark)))
+
+
+def _addresses(text: str) -> Iterator[Mark]:
+    """URLs, bare domains, e-mail addresses and the targets of Markdown links.
+
+    A key has no "http(s)://", "www." or last slash, and its host is in lower case.
+    """
+    for match in _ADDRESS.finditer(text) if _SIGNS_OF_ADDRESS.search(text) else ():
+        address = match[0].partition("%s")[0].rstrip(".,;:!?)]*")
+        host, _, path = re.sub(r"^(https?://)?(www\.)?", "", address).partition("/")
+        yield Mark("address", f"{host.lower()}/{path}".rstrip("/"), (match.start(), match.start() + len(address)))
+
+
+def _scan(text: str, within: Span, dialect: Dialect) -> Iterator[Mark]:
+    for match in _MARK.finditer(text, *within):
+        found, span = match[0], match.span()
         if match["other"]:
-            yield Mark("other", "", *place)
-        elif match["named"]:
-            yield Mark("named", found.replace(" ", ""), *place)
-        elif match["numbered"]:
-            if dialect.numbered:
-                yield Mark("named", found.replace("L", ""), *place)
-        elif match["colon_name"]:
-            if dialect.colon_names:
-                yield Mark("named", found, *place)
-        elif match["bracketed"]:
-            if (name := f"[{match['bracketed']}") in dialect.elements:
-                yield Mark("close" if found[1] == "/" else "open", name, *place)
+            yield Mark("other", "", span)
+        elif match["named"] or (match["colon_name"] and dialect.colon_names):
+            yield Mark("named", found.replace(" ", ""), span)
+        elif match["numbered"] and dialect.numbered:
+            yield Mark("named", found.replace("L", ""), span)
+        elif match["bracketed"] and (name := f"[{match['bracketed']}") in dialect.elements:
+            yield Mark("close" if found[1] == "/" else "open", name, span)
         elif match["element"]:
             yield from _element(text, match, dialect)
-        else:
-            yield Mark("close", "/", *place)
+        elif found == "</>":
+            yield Mark("close", "/", span)
 
 
 def _element(text: str, match: re.Match[str], dialect: Dialect) -> Iterator[Mark]:
     """An HTML or XML tag, the attributes that no translator changes, and the placeholders in the others."""
-    name, attributes, place = match["element"].lower(), match["attributes"] or "", (*match.span(), match[0])
+    name, attributes = match["element"].lower(), match["attributes"] or ""
     if match[0].endswith("/>") or name in _VOID:
-        yield Mark("standalone", name, *place)
+        yield Mark("standalone", name, match.span())
     elif dialect.elements & {name, ""} or (name in _HTML and not attributes) or '="' in attributes:
-        yield Mark("close" if match[0][1] == "/" else "open", name, *place)
+        yield Mark("close" if match[0][1] == "/" else "open", name, match.span())
     if attributes:
         for each in _FIXED_ATTRIBUTE.finditer(text, *match.span("attributes")):
-            key = f"{each[1]}={''.join(each[2].split())}"
-            yield Mark("attribute", key, each.start(1), each.end(), each[0].lstrip())
-        yield from _scan(text, *match.span("attributes"), dialect)
+            yield Mark("attribute", f"{each[1]}={''.join(each[2].split())}", (each.start(1), each.end()))
+        yield from _scan(text, match.span("attributes"), dialect)
 
 
-def _closed_by_name(marks: list[Mark]) -> Iterator[Mark]:
+def _closed_by_name(marks: Iterable[Mark]) -> Iterator[Mark]:
     """</> closes the tag that was opened last."""
     opened: list[str] = []
     for mark in marks:
@@ -187,11 +167,11 @@ def _closed_by_name(marks: list[Mark]) -> Iterator[Mark]:
         yield mark._replace(key=last) if last and mark.key == "/" else mark
 
 
-def placeholder_spans(text: str) -> list[tuple[int, int]]:
+def placeholder_spans(text: str) -> list[Span]:
     """Where a text on its own has placeholders and tags: sorted, and not overlapping."""
     marks = read_markup(text, dialect_of(text, text)).marks
-    spans: list[tuple[int, int]] = []
-    for start, end in sorted(spans_of(mark for mark in marks if mark.key and mark.kind != "address")):
+    spans: list[Span] = []
+    for start, end in sorted(mark.span for mark in marks if mark.key and mark.kind != "address"):
         if not spans or start >= spans[-1][1]:
             spans.append((start, end))
     return spans

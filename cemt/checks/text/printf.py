@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
 
-from cemt.checks.text.marks import Fault, Mark, Markup
+from cemt.checks.text.marks import Fault, Mark, Part
 
 _POSITION = r"(?:(?P<position>[1-9]\d?)\$)?"
 _SIZES = r"(?:[1-9]\d{0,8}|\*(?:\d\$)?)?(?P<precision>\.(?:\*(?:\d\$)?|\d{0,9}))?"
@@ -26,47 +25,41 @@ GRAMMARS = {
     rf"(?P<type>{_APPLE_TYPE}|{_C_TYPE}|t[A-Za-z]?|L?n|(?<!\$)r|[vqw])",
 }
 _STAR = re.compile(r"\*(?:(\d)\$)?")
-_STRAY = "This “%” starts no placeholder, so formatting fails; a percent sign is written “%%”."
-_MIXED = "Placeholders with and without a number are mixed, so formatting fails."
 
 
-@cache
-def _pattern(grammar: str) -> re.Pattern[str]:
-    return re.compile(rf"%(?:%|{GRAMMARS[grammar]}|\d\d?\$\w?)?", re.ASCII)  # the last is a broken directive
-
-
-def read_printf(text: str, grammar: str, is_format: bool) -> Markup:
+def read_printf(text: str, grammar: str, is_format: bool) -> Iterator[Part]:
     """A mark's key is "POSITION$TYPE", with no position for the next argument. Text that is no format has no faults."""
     marks: list[Mark] = []
-    faults = []
-    for match in _pattern(grammar).finditer(text):
-        if match[0] == "%%":
-            marks.append(Mark("other", "", *match.span(), "%%"))
-        elif not match["type"]:
-            faults.append(Fault(_STRAY, *match.span()))
-            marks += [Mark("other", "", *match.span(), match[0])] if len(match[0]) > 1 else []
-        elif is_format or not _is_percentage(text, match):
-            marks += _arguments(match, grammar)
-    by_order = [mark for mark in marks if mark.kind == "printf" and mark.key.startswith("$")]
-    if grammar not in ("java-printf", "go") and 0 < len(by_order) < sum(mark.kind == "printf" for mark in marks):
-        faults.append(Fault(_MIXED, by_order[0].start, by_order[0].end))
-    return Markup(marks, faults=faults if is_format else ())
+    for match in re.finditer(rf"%(?:%|{GRAMMARS[grammar]}|\d\d?\$\w?)?", text, re.ASCII):  # the last is a broken one
+        if match["type"]:
+            marks += _arguments(match, grammar) if is_format or not _is_percentage(text, match) else ()
+            continue
+        if match[0] != "%":
+            marks.append(Mark("other", "", match.span()))
+        if match[0] != "%%" and is_format:
+            message = "This “%” starts no placeholder, so formatting fails; a percent sign is written “%%”."
+            yield Fault(message, match.span())
+    yield from marks
+    positional = [mark for mark in marks if mark.kind == "printf"]
+    by_order = [mark for mark in positional if mark.key.startswith("$")]
+    if is_format and grammar not in ("java-printf", "go") and 0 < len(by_order) < len(positional):
+        yield Fault("Placeholders with and without a number are mixed, so formatting fails.", by_order[0].span)
 
 
 def _arguments(match: re.Match[str], grammar: str) -> Iterator[Mark]:
     """A width of * takes an argument too. Padding may change, except in Java, which refuses much of it."""
-    groups, place = match.groupdict(""), (*match.span(), match[0])
+    groups = match.groupdict("")
     for star in _STAR.finditer(match[0]):
-        yield Mark("printf", f"{star[1] or ''}$*", *place)
+        yield Mark("printf", f"{star[1] or ''}$*", match.span())
     free = {"java-printf": ",", "any": "-+#0I"}.get(grammar, "-+#0I'")
     flags = "".join(flag for flag in groups["flags"] if flag not in free)
     type = flags + _STAR.sub("*", groups["precision"]) + re.sub("i$", "d", groups["type"])
     if groups.get("name"):
-        yield Mark("named", f"%({groups['name']}){type}", *place)
+        yield Mark("named", f"%({groups['name']}){type}", match.span())
     elif type in ("m", "Ln") or (type == "n" and grammar != "c"):  # errno, Qt's count and Java's line break
-        yield Mark("named", f"%{type[-1]}", *place)
+        yield Mark("named", f"%{type[-1]}", match.span())
     else:
-        yield Mark("printf", f"{groups.get('position', '')}${type}", *place)
+        yield Mark("printf", f"{groups.get('position', '')}${type}", match.span())
 
 
 def _is_percentage(text: str, match: re.Match[str]) -> bool:

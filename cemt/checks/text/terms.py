@@ -9,8 +9,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Generic, TypeVar
 
-from cemt.checks.text.pair import Side
-from cemt.checks.text.words import UNSPACED, phrase, stem
+from cemt.checks.text.sides import Side
+from cemt.checks.text.words import phrase, stem
+from cemt.corpus.tokens import has_unspaced
 
 T = TypeVar("T")
 
@@ -78,7 +79,7 @@ def _is_form(word: str, term: str, language: str | None) -> bool:
 def has_some_form(side: Side, term: str) -> bool:
     """Whether each word of the term is there, in any order: many languages put other words between them."""
     words = phrase(term)
-    if UNSPACED.search(term):
+    if has_unspaced(term):
         return re.sub("(?<=[^ぁ-ゖ])(?:する|[ぁ-ゖ])$|ー$", "", "".join(words)) in side.folded.replace(" ", "")
     content = [word for at, word in enumerate(words) if len(word) > 3 or at in (0, len(words) - 1)]  # not "of the"
     return all(_has_word(side, word) for word in content) if words else term in side.text
@@ -112,7 +113,7 @@ def _same_consonants(word: str, term: str) -> bool:
     if term[0] >= "\u0590":
         word, term = (re.sub("^(?:[وفبلك]?ال|لل|[ובלש]?ה)(?=...)", "", each) for each in (word, term))
     consonants, found = term.translate(_NO_VOWELS), word.translate(_NO_VOWELS)
-    if word[0] != term[0] or abs(len(word) - len(term)) > 4 or len(consonants) < 2:
+    if word[:1] != term[0] or abs(len(word) - len(term)) > 4 or len(consonants) < 2:
         return False
     if found == consonants or (len(consonants) > 2 and found.startswith(consonants)):
         return True

@@ -2,18 +2,17 @@
 
 import re
 import tomllib
-import unicodedata
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import regex
 
-from cemt.corpus import tokens
+from cemt.corpus.normalizing import composed, decomposed
+from cemt.corpus.tokens import UNSPACED, has_unspaced
 
-UNSPACED = regex.compile(tokens.UNSPACED)
 _WORD = regex.compile(
-    rf"[[\p{{L}}\p{{M}}\p{{N}}\u200c\u200d\xad]--{tokens.UNSPACED}]+|\d+|[{tokens.UNSPACED}&&\p{{L}}]\p{{M}}*", regex.V1
+    rf"[[\p{{L}}\p{{M}}\p{{N}}\u200c\u200d\xad]--{UNSPACED}]+|\d+|[{UNSPACED}&&\p{{L}}]\p{{M}}*", regex.V1
 )
 TOKEN = regex.compile(rf"{_WORD.pattern}|\S", regex.V1)  # a word or a sign
 _ASCII_WORD = re.compile("[A-Za-z0-9]+")
@@ -46,7 +45,8 @@ def split(text: str) -> list[Word]:
     """Runs of letters and digits. In a script without spaces, each character counts as a word."""
     if text.isascii():
         return [Word(match[0], *match.span()) for match in _ASCII_WORD.finditer(text.lower())]
-    return [Word(folded, *match.span()) for match in _WORD.finditer(text) if (folded := _fold_word(match[0]))]
+    words = (Word(_cached_fold(m[0]) if len(m[0]) < 40 else fold(m[0]), *m.span()) for m in _WORD.finditer(text))
+    return [word for word in words if word.folded]
 
 
 def phrase(text: str) -> tuple[str, ...]:
@@ -57,20 +57,15 @@ def fold(text: str) -> str:
     """Without case, accents and vowel points."""
     if text.isascii():
         return text.lower()
-    lower = text.casefold().replace("ı", "i")
-    return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", lower)))
+    return composed(_ACCENTS.sub("", decomposed(text.casefold().replace("ı", "i"))))
 
 
-def _fold_word(word: str) -> str:
-    return _fold_short(word) if len(word) < 40 else fold(word)
-
-
-_fold_short = lru_cache(2**15)(fold)
+_cached_fold = lru_cache(2**15)(fold)  # for short words only, so that it holds little memory
 
 
 def size(text: str) -> float:
     """The length in letters and digits, as if the text were in Latin script."""
-    letters = _NOT_LETTERS.sub("", unicodedata.normalize("NFC", text))
+    letters = _NOT_LETTERS.sub("", composed(text))
     if max(letters, default="") < "\u0590":
         return len(letters)
     return len(letters) + sum((weight - 1) * sum(map(len, runs.findall(letters))) for runs, weight in _WEIGHTS)
@@ -78,7 +73,7 @@ def size(text: str) -> float:
 
 def stem(word: str) -> str:
     """What is left of a folded word in most of its inflected forms."""
-    return word[: len(word) - (len(word) > 3) - (len(word) > 6)] if not UNSPACED.match(word) else word
+    return word if has_unspaced(word[:1]) else word[: len(word) - (len(word) > 3) - (len(word) > 6)]
 
 
 @cache
