@@ -16,8 +16,7 @@ from cemt.datasets.learning import learn, learned_arrays
 from cemt.datasets.plan import Block, Plan
 from cemt.datasets.records import RecordShard, rare_collection
 from cemt.errors import InputError
-from cemt.features.feature import Context
-from cemt.features.matrix import columns
+from cemt.features.feature import Context, columns
 from cemt.resources import Resources
 from cemt.resources.measure_counts import MeasureCounts
 

@@ -17,7 +17,7 @@ from cemt.datasets.plan import Plan, ResourceKey
 from cemt.datasets.records import RecordShard, evenly
 from cemt.resources import Resources
 from cemt.resources.measure_counts import MeasureCounts
-from cemt.resources.training_data import WHOLE
+from cemt.resources.resource import WHOLE
 
 _SAMPLED_CHARACTERS = 40_000
 

@@ -9,7 +9,7 @@ from cemt.datasets.cache import Arrays
 from cemt.datasets.plan import Plan
 from cemt.errors import InputError
 from cemt.resources import Resource, Resources, TrainingData
-from cemt.resources.training_data import WHOLE
+from cemt.resources.resource import WHOLE
 
 
 class Learner:

@@ -13,8 +13,7 @@ from cemt.features.catalogue import catalogue, resources_of
 from cemt.features.feature import Feature
 from cemt.labels.base import Labels
 from cemt.resources.measure_counts import MeasureCounts
-from cemt.resources.resource import Resource
-from cemt.resources.training_data import WHOLE
+from cemt.resources.resource import WHOLE, Resource
 
 
 @dataclass(frozen=True)

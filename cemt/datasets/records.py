@@ -22,7 +22,7 @@ from cemt.data.splits import input_files, iter_splits
 from cemt.datasets.cache import Cache, key_of
 from cemt.datasets.hashing import input_digest
 from cemt.errors import InputError
-from cemt.resources.training_data import FOLDS, WHOLE
+from cemt.resources.resource import FOLDS, WHOLE
 
 logger = logging.getLogger(__name__)
 

@@ -1,4 +1,4 @@
-"""What a frozen multilingual encoder makes of source and translation."""
+"""What a frozen multilingual encoder makes of source and translation: similarity, links, projections and probes."""
 
 from functools import partial
 
@@ -6,6 +6,8 @@ import numpy as np
 
 from cemt.features.family import Family
 from cemt.features.feature import Context, shared
+from cemt.features.links import lead, source_length, step_in
+from cemt.features.shapes import count_in_row
 from cemt.resources.embeddings import ENCODER, Embeddings
 from cemt.resources.probes import COMPONENTS, Probe, Projection
 
@@ -29,72 +31,105 @@ def _component(c: Context, level: str, n: int) -> np.ndarray:
     return _mapped(c, level, Projection)[:, n]
 
 
+def _match(c: Context, measure: str, layer: int = 0) -> np.ndarray:
+    return getattr(embedded(c).alignment[layer], measure)
+
+
+def _links(c: Context) -> np.ndarray:
+    return embedded(c).alignment[0].place
+
+
+def _step_out(c: Context) -> np.ndarray:
+    following = c.target.following(_links(c), -1)
+    return np.where(following < 0, source_length(c), following) - _links(c)
+
+
+def _crossings(c: Context) -> np.ndarray:
+    def count(links: np.ndarray) -> np.ndarray:
+        crossed = np.tril(links[:, None] < links)
+        return crossed.sum(axis=0) + crossed.sum(axis=1)
+
+    return np.concatenate([*map(count, c.target.split(_links(c)))]) / c.target.spread(c.target.lengths)
+
+
+def _recall_beside(c: Context, step: int) -> np.ndarray:
+    place = _links(c) + step
+    rows = np.where((place >= 0) & (place < source_length(c)), c.target.spread(c.paired_source.starts) + place, -1)
+    return np.append(_match(c, "covered"), 1)[rows]
+
+
+def _steady(c: Context) -> np.ndarray:
+    return _match(c, "place", layer=1) == _links(c)
+
+
+def _add_matches(family: Family, layer: int, layer_name: str) -> None:
+    name, at = f"encoder_{layer_name}", f"at the encoder's {layer_name} layer"
+    similarity = family.sentence(
+        f"{name}_similarity",
+        f"Cosine of source and translation {at}",
+        lambda c: (embedded(c).sources[:, layer] * embedded(c).targets[:, layer]).sum(axis=1),
+    )
+    best, margin, rivalry = (
+        family.word(f"{name}_{suffix}", f"{description} {at}", partial(_match, measure=measure, layer=layer))
+        for suffix, measure, description in [
+            ("match", "best", "Cosine of the word and its nearest source word"),
+            ("margin", "margin", "Lead of its nearest source word over the second"),
+            ("rivalry", "rivalry", "Its match less that source word's best match"),
+        ]
+    )
+    family.neighbours(best)
+    family.summarize(best, "mean", "min", "std")
+    family.summarize(margin, "mean")
+    family.summarize(rivalry, "mean")
+    covered = f"cosine of a source word and its nearest word {at}"
+    recall = family.sentence(
+        f"{name}_recall", f"Mean {covered}", lambda c: c.paired_source.mean(_match(c, "covered", layer))
+    )
+    family.sentence(
+        f"{name}_worst_recall", f"Lowest {covered}", lambda c: c.paired_source.min(_match(c, "covered", layer))
+    )
+    family.spread(similarity, recall)
+
+
 def features() -> Family:
     family = Family("encoder", ("BI", "ST"), resources=[ENCODER])
-
-    def declare(layer: int, name: str) -> None:
-        at = f"at the encoder's {name} layer"
-
-        def match(kind: str, c: Context) -> np.ndarray:
-            return getattr(embedded(c).alignment, kind)[:, layer]
-
-        similarity = family.sentence(
-            f"encoder_{name}_similarity",
-            f"Cosine of source and translation {at}",
-            lambda c: (embedded(c).sources[:, layer] * embedded(c).targets[:, layer]).sum(axis=1),
-        )
-        best = family.word(
-            f"encoder_{name}_match", f"Cosine of the word and its nearest source word {at}", partial(match, "best")
-        )
-        margin = family.word(
-            f"encoder_{name}_margin", f"Lead of its nearest source word over the second {at}", partial(match, "margin")
-        )
-        rivalry = family.word(
-            f"encoder_{name}_rivalry", f"Its match less that source word's best match {at}", partial(match, "rivalry")
-        )
-        family.neighbours(best)
-        family.summarize(best, "mean", "min", "std")
-        family.summarize(margin, "mean")
-        family.summarize(rivalry, "mean")
-        recall = family.sentence(
-            f"encoder_{name}_recall",
-            f"Mean cosine of a source word and its nearest word {at}",
-            lambda c: embedded(c).source_rows.mean(match("covered", c)),
-        )
-        family.sentence(
-            f"encoder_{name}_worst_recall",
-            f"Lowest cosine of a source word and its nearest word {at}",
-            lambda c: embedded(c).source_rows.min(match("covered", c)),
-        )
-        family.spread(similarity, recall)
-
-    declare(0, "middle")
-    declare(1, "last")
+    _add_matches(family, 0, "middle")
+    _add_matches(family, 1, "last")
 
     for level, count in COMPONENTS.items():
+        projected = family.having(resources=[Projection(level)])
         for n in range(count):
             description = f"Principal component {n + 1} of the {level}'s encoder vectors"
-            family.add(
-                level,
-                f"encoder_{level}_{n + 1}",
-                description,
-                partial(_component, level=level, n=n),
-                resources=[Projection(level)],
-            )
+            projected.add(level, f"encoder_{level}_{n + 1}", description, partial(_component, level=level, n=n))
 
-    family.sentence(
-        "encoder_regression",
-        "The sentence measure as a ridge regression on the encoder's vectors predicts it",
-        lambda c: _mapped(c, "sentence", Probe),
-        resources=[Probe("sentence")],
+    predicted = "as a ridge regression on the encoder's vectors predicts it"
+    family.having(resources=[Probe("sentence")]).sentence(
+        "encoder_regression", f"The sentence measure {predicted}", lambda c: _mapped(c, "sentence", Probe)
     )
     probe = family.word(
-        "encoder_probe",
-        "The word's label as a ridge regression on the encoder's vectors predicts it",
-        lambda c: _mapped(c, "word", Probe),
-        resources=[Probe("word")],
+        "encoder_probe", f"The word's label {predicted}", lambda c: _mapped(c, "word", Probe), resources=[Probe("word")]
     )
     family.neighbours(probe)
     family.spread(*family.summarize(probe, "mean"))
     family.summarize(probe, "min")
+
+    for name, description, formula in [
+        ("step_in", "Position of its encoder link less that of the last word's", lambda c: step_in(c, _links(c))),
+        ("step_out", "Position of the next word's encoder link less that of its own", _step_out),
+        ("lead", "Relative position of its encoder link less its own", lambda c: lead(c, _links(c))),
+    ]:
+        family.summarize(family.word(f"encoder_{name}", description, formula), "std")
+
+    beside = "Cosine of the source word {} its encoder link and that one's nearest word; 1 if there is none"
+    round_trip = "Probability that soft alignment to the source and back returns to it"
+    for name, description, formula in [
+        ("crossings", "Share of the words whose encoder link crosses its own", _crossings),
+        ("sharing", "Words with the same encoder link", lambda c: count_in_row(c.target, _links(c))),
+        ("recall_before", beside.format("before"), lambda c: _recall_beside(c, -1)),
+        ("recall_after", beside.format("after"), lambda c: _recall_beside(c, 1)),
+        ("entropy", "Entropy of its soft alignment", lambda c: _match(c, "entropy")),
+        ("round_trip", round_trip, lambda c: _match(c, "round_trip")),
+        ("steady", "Both layers of the encoder give it the same nearest source word", _steady),
+    ]:
+        family.summarize(family.word(f"encoder_{name}", description, formula), "mean")
     return family

@@ -1,7 +1,9 @@
 """Related features, each declared by a formula. The built-in features are written this way."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from copy import copy
+from dataclasses import dataclass, field
+from typing import Any, Self
 
 import numpy as np
 
@@ -21,6 +23,7 @@ class Formula(Feature):
         return self._formula(context)
 
 
+@dataclass(eq=False)
 class Family:
     """A list of features that share a name and some declarations, whose meanings are those of `Feature`.
 
@@ -34,21 +37,24 @@ class Family:
     ['letters', 'mean_letters', 'max_letters']
     """
 
-    def __init__(
-        self,
-        name: str,
-        groups: Sequence[str],
-        needs: Sequence[str] = (),
-        uses: Sequence[str] = (),
-        resources: Sequence[Resource] = (),
-        reads_source: bool = True,
-    ) -> None:
-        self.name, self._groups, self._needs, self._uses = name, groups, needs, uses
-        self._resources, self._reads_source = resources, reads_source
-        self._features: list[Feature] = []
+    name: str
+    groups: Sequence[str]
+    needs: Sequence[str] = ()
+    uses: Sequence[str] = ()
+    resources: Sequence[Resource] = ()
+    reads_source: bool = True
+    _features: list[Feature] = field(default_factory=list, init=False, repr=False)
 
     def __iter__(self) -> Iterator[Feature]:
         return iter(self._features)
+
+    def having(self, groups: Sequence[str] = (), **more: Sequence[Any]) -> Self:
+        """A view for adding features that share other `groups`, or further `needs`, `uses` or `resources`."""
+        view = copy(self)
+        view.groups = groups or self.groups
+        for key, values in more.items():
+            setattr(view, key, (*getattr(self, key), *values))
+        return view
 
     def add(
         self,
@@ -63,8 +69,8 @@ class Family:
         **more: Any,
     ) -> Feature:
         """Add a feature whose values are `formula(context)`. `more` may be `version` and `categorical`."""
-        groups = tuple(groups or self._groups)
-        source = ["source"] if self._reads_source and "T" not in groups else []
+        groups = tuple(groups or self.groups)
+        source = ["source"] if self.reads_source and "T" not in groups else []
         feature = Formula(
             formula,
             name=name,
@@ -72,9 +78,9 @@ class Family:
             family=self.name,
             description=description,
             groups=groups,
-            needs=tuple(dict.fromkeys([*self._needs, *needs, *source])),
-            uses=(*self._uses, *uses),
-            resources=(*self._resources, *resources),
+            needs=tuple(dict.fromkeys([*self.needs, *needs, *source])),
+            uses=(*self.uses, *uses),
+            resources=(*self.resources, *resources),
             **more,
         )
         self._features.append(feature)
@@ -95,37 +101,25 @@ class Family:
 
     def summarize(self, word: Feature, *statistics: str) -> list[Feature]:
         """Add sentence features that sum up a word feature: "mean", "min", "max", "sum" or "std"."""
-
-        def over_words(statistic: str) -> Feature:
-            description = f"{STATISTICS[statistic]} over the words: {_inline(word)}"
-            name = f"{statistic}_{word.name}"
-            return self.derive(
-                word, "sentence", name, description, lambda c: getattr(c.target, statistic)(word.compute(c))
-            )
-
-        return [over_words(statistic) for statistic in statistics]
+        return [
+            self._through(how, word, "sentence", f"{how}_{word.name}", f"{STATISTICS[how]} over the words")
+            for how in statistics
+        ]
 
     def spread(self, *sentence: Feature) -> None:
         """Add word features that give each word its sentence's value."""
-
-        def to_words(feature: Feature) -> None:
-            name, description = f"sentence_{feature.name}", f"Of the word's sentence: {_inline(feature)}"
-            self.derive(feature, "word", name, description, lambda c: c.target.spread(feature.compute(c)))
-
         for feature in sentence:
-            to_words(feature)
+            self._through("spread", feature, "word", f"sentence_{feature.name}", "Of the word's sentence")
 
     def neighbours(self, word: Feature) -> None:
         """Add word features that give each word its neighbours' values."""
         for side in ("previous", "following"):
-            description = f"Of the {side} word (0 if there is none): {_inline(word)}"
-            self.derive(word, "word", f"{side}_{word.name}", description, _neighbour(word, side))
+            self._through(side, word, "word", f"{side}_{word.name}", f"Of the {side} word (0 if there is none)", 0)
 
-
-def _neighbour(word: Feature, side: str) -> _Formula:
-    return lambda c: getattr(c.target, side)(word.compute(c), 0)
-
-
-def _inline(feature: Feature) -> str:
-    text = feature.description
-    return text if text.startswith(("Model 1", "WordNet", "Levenshtein")) else text[0].lower() + text[1:]
+    def _through(self, method: str, base: Feature, level: str, name: str, title: str, *arguments: Any) -> Feature:
+        """Add the feature that a method of `context.target` makes of the values of `base`."""
+        text = base.description
+        text = text if text.startswith(("Model 1", "WordNet", "Levenshtein")) else text[0].lower() + text[1:]
+        return self.derive(
+            base, level, name, f"{title}: {text}", lambda c: getattr(c.target, method)(base.compute(c), *arguments)
+        )

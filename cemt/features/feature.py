@@ -1,17 +1,21 @@
-"""The feature interface."""
+"""The feature interface: what a feature is computed from, what it declares, and its values as columns."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
-from functools import wraps
+from functools import cached_property, wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 
 from cemt.corpus.chunk import Chunk
+from cemt.corpus.levels import LEVELS
+from cemt.corpus.text import Text
+from cemt.errors import InputError
 from cemt.resources import Resource, Resources
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
+_LARGEST = 1e30  # well within float32
 
 
 class Context:
@@ -35,6 +39,11 @@ class Context:
         self.source, self.target, self.lists = chunk.source, chunk.target, chunk.lists
         self.chunk, self.provided, self.settings, self._resources = chunk, provided, resources.settings, resources
         self._memo: dict[Any, Any] = {}
+
+    @cached_property
+    def paired_source(self) -> Text:
+        """Like `source`, with one row a hypothesis. Its words are the rows of the level source_word."""
+        return self.source.take(self.lists.owner)
 
     def resource(self, resource: Resource) -> Any:
         """One of the feature's `resources`, loaded. For a training row, it was learned without that row's fold."""
@@ -84,3 +93,16 @@ class Feature(ABC):
     @abstractmethod
     def compute(self, context: Context) -> np.ndarray:
         """One value for each of the level's rows in the chunk; NaN where it is unknown."""
+
+
+def columns(features: Sequence[Feature], context: Context, level: str, categorical: bool = False) -> np.ndarray:
+    """[features, rows] for those of the features that have this level and kind."""
+    chosen = [f for f in features if f.level == level and f.categorical == categorical]
+    rows = context.chunk.rows(level).size
+    matrix = np.empty((len(chosen), rows), np.int64 if categorical else np.float32)
+    for feature, column in zip(chosen, matrix, strict=True):
+        values = np.asarray(feature.compute(context))
+        if values.shape != (rows,):
+            raise InputError(f"the feature {feature.name} gave {values.shape} values for {rows} {LEVELS[level].noun}s")
+        column[:] = np.clip(values, -_LARGEST, _LARGEST) if values.dtype.kind == "f" else values
+    return matrix

@@ -1,4 +1,4 @@
-"""Model 1 applied to a chunk, and the source word that each target word comes from."""
+"""Model 1 applied to a chunk, the source position that each target word is linked to, and the word order of links."""
 
 from functools import cached_property
 from itertools import chain
@@ -8,11 +8,16 @@ import numpy as np
 from cemt.compiling import compiled
 from cemt.corpus.keys import Index, combine
 from cemt.corpus.records import fault
-from cemt.corpus.rows import Rows
+from cemt.corpus.rows import Rows, ratio
 from cemt.features.feature import Context, shared
 from cemt.resources.model1 import MODEL1, NULL
 
 FLOOR = 1e-4  # added to a probability before its logarithm is taken
+LIKELY = 0.1  # a word has a translation on the other side if Model 1 gives one this probability
+
+
+def floored_log(probability: np.ndarray) -> np.ndarray:
+    return np.log(probability + FLOOR)
 
 
 class Lexicon:
@@ -23,10 +28,10 @@ class Lexicon:
         table, source_stems, target_stems = c.resource(MODEL1), c.source.stems(stem), c.target.stems(stem)
         types = Index(combine(target_stems, c.chunk.word_list))
         stems, lists = target_stems[types.first], c.chunk.word_list[types.first]
-        self._target, self._codes, self._cells = c.target, types.codes, Rows(c.source.lengths[lists])
+        self._source, self._target = c.paired_source, c.target
+        self._codes, self._cells = types.codes, Rows(c.source.lengths[lists])
         self._forward, self._reverse = table(combine(source_stems[c.source.items(lists)], self._cells.spread(stems)))
         self._forward_null = table(combine(NULL, stems))[0]
-        self.source = Rows(c.lists.spread(c.source.lengths))  # the source again for each hypothesis
         self._reverse_null = table(combine(source_stems, NULL))[1][c.source.items(c.lists.owner)]
 
     def forward_mean(self) -> np.ndarray:
@@ -39,16 +44,16 @@ class Lexicon:
 
     @cached_property
     def reverse(self) -> tuple[np.ndarray, np.ndarray]:
-        """For each item of `source`: the mean of p(it | target word), the empty word included, and the highest."""
-        total, best = np.zeros((2, self.source.size), np.float32)
-        _cover(self._reverse, self._cells.starts[self._codes], self._target.offsets, self.source.offsets, total, best)
-        return (total + self._reverse_null) / self.source.spread(self._target.lengths + 1), best
+        """For each word of `paired_source`, the mean of p(it | target word), with the empty word, and the highest."""
+        total, best = np.zeros((2, self._source.size), np.float32)
+        _cover(self._reverse, self._cells.starts[self._codes], self._target.offsets, self._source.offsets, total, best)
+        return (total + self._reverse_null) / self._source.spread(self._target.lengths + 1), best
 
     def link(self, first: np.ndarray, stop: np.ndarray) -> np.ndarray:
         """For each target word, the likeliest source position in [first, stop); 0 where the source is empty."""
         target, links = self._target, first.copy()
         strength = (self._forward.astype(np.float64) + FLOOR) * (self._reverse + FLOOR)
-        diagonal = (target.position + 0.5) * target.spread(self.source.lengths / np.maximum(target.lengths, 1)) - 0.5
+        diagonal = (target.position + 0.5) * target.spread(self._source.lengths / np.maximum(target.lengths, 1)) - 0.5
         _link(strength, self._cells.starts[self._codes], first, stop, diagonal, links)
         return links
 
@@ -79,14 +84,17 @@ def _link(
                 best, links[word] = cell / distance, i
 
 
-@shared
-def lexicon(c: Context) -> Lexicon:
-    return Lexicon(c)
+lexicon = shared(Lexicon)
+
+
+def source_length(c: Context) -> np.ndarray:
+    """For each target word, the length of its source."""
+    return c.source.lengths[c.chunk.word_list]
 
 
 @shared
 def model1_links(c: Context) -> np.ndarray:
-    return lexicon(c).link(np.zeros(c.target.size, np.int64), c.source.lengths[c.chunk.word_list])
+    return lexicon(c).link(np.zeros(c.target.size, np.int64), source_length(c))
 
 
 def _indices(c: Context, field: str, width: int) -> tuple[np.ndarray, np.ndarray]:
@@ -94,7 +102,7 @@ def _indices(c: Context, field: str, width: int) -> tuple[np.ndarray, np.ndarray
     given = [getattr(h, field) or () for h in c.hypotheses]
     owner = Rows([len(entries) for entries in given]).owner
     indices = np.fromiter(chain.from_iterable(chain.from_iterable(given)), np.int64).reshape(-1, width)
-    counts = np.repeat(np.column_stack([c.lists.spread(c.source.lengths), c.target.lengths])[owner], width // 2, axis=1)
+    counts = np.repeat(np.column_stack([c.paired_source.lengths, c.target.lengths])[owner], width // 2, axis=1)
     wrong = ((indices < 0) | (indices >= counts)).any(axis=1)
     if width == 4:
         wrong |= (indices[:, ::2] > indices[:, 1::2]).any(axis=1)
@@ -126,10 +134,20 @@ def source_positions(c: Context) -> np.ndarray:
     first[words] = last[words] = points[:, 0]
     np.minimum.at(first, words, points[:, 0])
     np.maximum.at(last, words, points[:, 0])
-    return lexicon(c).link(np.maximum(first, 0), np.where(last < 0, c.source.lengths[c.chunk.word_list], last + 1))
+    return lexicon(c).link(np.maximum(first, 0), np.where(last < 0, source_length(c), last + 1))
 
 
 def at_source(c: Context, per_source_word: np.ndarray, positions: np.ndarray) -> np.ndarray:
     """For each target word, the value of the source word at its position; 0 where the source is empty."""
-    lists = c.chunk.word_list
-    return np.append(per_source_word, 0)[np.where(c.source.lengths[lists], c.source.starts[lists] + positions, -1)]
+    rows = c.source.starts[c.chunk.word_list] + positions
+    return np.append(per_source_word, 0)[np.where(source_length(c), rows, -1)]
+
+
+def step_in(c: Context, links: np.ndarray) -> np.ndarray:
+    """Each word's link less that of the previous word."""
+    return links - c.target.previous(links, -1)
+
+
+def lead(c: Context, links: np.ndarray) -> np.ndarray:
+    """The relative position of each word's link less the relative position of the word."""
+    return ratio(links + 0.5, source_length(c)) - (c.target.position + 0.5) / c.target.spread(c.target.lengths)

@@ -1,4 +1,4 @@
-"""What the hypotheses of a list have in common, for the families that ask."""
+"""The scores and weights of a list's hypotheses, and their votes on words. Several families use these."""
 
 import numpy as np
 
@@ -26,7 +26,7 @@ def posteriors(lists: Rows, log_scores: np.ndarray, scale: float) -> np.ndarray:
 
 @shared
 def weights(c: Context, weighting: str) -> np.ndarray:
-    """Each hypothesis's say in its list; they add up to 1. Without scores, "posterior" is "frequency"."""
+    """Each hypothesis's weight in its list; they add up to 1. Without scores, "posterior" is "frequency"."""
     size = c.lists.spread(c.lists.lengths)
     if weighting == "rank":
         return 2 * (size - c.lists.position) / (size * (size + 1))

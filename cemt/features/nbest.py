@@ -7,16 +7,17 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
-from cemt.corpus.keys import Index, combine
 from cemt.corpus.rows import Rows, ratio
 from cemt.features.family import Family
 from cemt.features.feature import Context, shared
 from cemt.features.lists import ngram_votes, scores, weights, word_codes
+from cemt.features.shapes import count_in_row
 
 _COMPARED_AT_ONCE = 128  # hypotheses, each with all that follow it
 
 
 def _of_list(c: Context, statistic: str, values: np.ndarray) -> np.ndarray:
+    """For each hypothesis, the "sum", "mean", "max" or "std" of the values of its list."""
     return c.lists.spread(getattr(c.lists, statistic)(values))
 
 
@@ -24,7 +25,12 @@ def _size(c: Context) -> np.ndarray:
     return c.lists.spread(c.lists.lengths)
 
 
-# Search statistics, as far as the list shows them
+def _best_score(c: Context) -> np.ndarray:
+    return _of_list(c, "max", scores(c))
+
+
+def _mean_length(c: Context) -> np.ndarray:
+    return _of_list(c, "mean", c.target.lengths)
 
 
 def _entropy(c: Context) -> np.ndarray:
@@ -34,24 +40,12 @@ def _entropy(c: Context) -> np.ndarray:
 
 @shared
 def _copies(c: Context) -> np.ndarray:
-    """How many hypotheses of the list have the same words."""
-    sentences = Index(combine(np.array([hash(text) for text in _strings(c)]), c.lists.owner))
-    return sentences.count()[sentences.codes]
+    return count_in_row(c.lists, np.array([hash(text) for text in _strings(c)]))
 
 
-# Lengths
-
-
-def _mean_length(c: Context) -> np.ndarray:
-    return _of_list(c, "mean", c.target.lengths)
-
-
-def _list_vocabulary(c: Context) -> np.ndarray:
+def _vocabulary(c: Context) -> np.ndarray:
     distinct = np.bincount(c.chunk.word_list[ngram_votes(c, 1).index.first], minlength=len(c.lists))
     return c.lists.spread(ratio(distinct, c.source.lengths))
-
-
-# Edit distances within the list
 
 
 @shared
@@ -90,9 +84,6 @@ def _distances(c: Context) -> np.ndarray:
     return distances
 
 
-# N-grams within the list
-
-
 def _ngram_support(c: Context, n: int, weighting: str) -> np.ndarray:
     return c.target.mean(ngram_votes(c, n)(weights(c, weighting)))
 
@@ -117,47 +108,34 @@ def _list_lm(c: Context) -> np.ndarray:
 
 def features() -> Family:
     family = Family("nbest", ("BD", "T"), needs=("list",))
+    ranked, scored = family.having(needs=("rank",)), family.having(needs=("score",))
+    bilingual = family.having(groups=("BD", "ST"))
 
     # Rank and scores
-
-    family.sentence("rank", "Rank in the list, from 1", lambda c: c.lists.position + 1, needs=("rank",))
-    family.sentence(
-        "relative_rank", "Rank over list size", lambda c: (c.lists.position + 1) / _size(c), needs=("rank",)
-    )
-    gap = family.sentence(
+    ranked.sentence("rank", "Rank in the list, from 1", lambda c: c.lists.position + 1)
+    ranked.sentence("relative_rank", "Rank over list size", lambda c: (c.lists.position + 1) / _size(c))
+    gap = scored.sentence(
         "score_gap",
         "Log of the probability ratio to the best: score less the list's highest",
-        lambda c: scores(c) - _of_list(c, "max", scores(c)),
-        needs=("score",),
+        lambda c: scores(c) - _best_score(c),
     )
-    family.sentence(
-        "score_ratio",
-        "Score over the list's highest",
-        lambda c: ratio(scores(c), _of_list(c, "max", scores(c))),
-        needs=("score",),
-    )
-    family.sentence(
+    scored.sentence("score_ratio", "Score over the list's highest", lambda c: ratio(scores(c), _best_score(c)))
+    scored.having(needs=("rank",)).sentence(
         "score_margin",
         "Score less the next hypothesis's; 0 for the last",
         lambda c: np.nan_to_num(scores(c) - c.lists.following(scores(c), np.nan)),
-        needs=("score", "rank"),
     )
-    family.sentence(
+    scored.sentence(
         "log_posterior",
         "Log of the hypothesis's posterior in the list, at least -50",
         lambda c: np.log(np.maximum(weights(c, "posterior"), np.exp(-50))),
-        needs=("score",),
     )
 
+    # Search statistics, as far as the list shows them
     size = family.sentence("list_size", "Hypotheses in the list", _size)
-    family.sentence(
-        "score_spread",
-        "Standard deviation of the list's scores",
-        lambda c: _of_list(c, "std", scores(c)),
-        needs=("score",),
-    )
-    family.sentence("best_score", "The list's highest score", lambda c: _of_list(c, "max", scores(c)), needs=("score",))
-    family.sentence("list_entropy", "Entropy of the list's posteriors", _entropy, needs=("score",))
+    scored.sentence("score_spread", "Standard deviation of the list's scores", lambda c: _of_list(c, "std", scores(c)))
+    scored.sentence("best_score", "The list's highest score", _best_score)
+    scored.sentence("list_entropy", "Entropy of the list's posteriors", _entropy)
     family.sentence(
         "list_repeats",
         "Share of the list that repeats another hypothesis",
@@ -165,6 +143,7 @@ def features() -> Family:
     )
     family.sentence("copies", "Hypotheses in the list with the same words", _copies)
 
+    # Lengths
     family.sentence("list_mean_length", "Mean words a hypothesis in the list", _mean_length)
     family.sentence(
         "list_length_spread", "Standard deviation of the list's lengths", lambda c: _of_list(c, "std", c.target.lengths)
@@ -172,22 +151,20 @@ def features() -> Family:
     length = family.sentence(
         "length_to_list", "Words over the list's mean", lambda c: ratio(c.target.lengths, _mean_length(c))
     )
-    family.sentence(
+    bilingual.sentence(
         "list_words_per_source_word",
         "All the list's words over the source length",
         lambda c: c.lists.spread(ratio(c.lists.sum(c.target.lengths), c.source.lengths)),
-        groups=("BD", "ST"),
     )
-    family.sentence(
-        "list_vocabulary", "The list's distinct words over the source length", _list_vocabulary, groups=("BD", "ST")
-    )
+    bilingual.sentence("list_vocabulary", "The list's distinct words over the source length", _vocabulary)
 
+    # Edit distances within the list
     family.sentence(
         "centre_distance",
         "Word edits to the centre hypothesis: the first with the least mean distance to the rest",
         lambda c: _distances(c)[0],
     )
-    family.sentence("first_distance", "Word edits to the first hypothesis", lambda c: _distances(c)[1], needs=("rank",))
+    ranked.sentence("first_distance", "Word edits to the first hypothesis", lambda c: _distances(c)[1])
     family.sentence("mean_distance", "Mean word edits to the other hypotheses", lambda c: _distances(c)[2])
     disagreement = family.sentence(
         "mean_distance_per_word",
@@ -196,19 +173,14 @@ def features() -> Family:
     )
     family.spread(gap, size, length, disagreement)
 
-    for n, weighting in [(2, "frequency"), (4, "frequency"), (2, "posterior"), (4, "posterior")]:
-        family.sentence(
-            f"list_{n}gram_{weighting}",
-            f"Mean {weighting} in the list of the {n}-gram that ends at each word",
-            partial(_ngram_support, n=n, weighting=weighting),
-            needs=("score",) if weighting == "posterior" else (),
-        )
+    # N-grams within the list
+    for weighting, view in [("frequency", family), ("posterior", scored)]:
+        for n in (2, 4):
+            description = f"Mean {weighting} in the list of the {n}-gram that ends at each word"
+            view.sentence(f"list_{n}gram_{weighting}", description, partial(_ngram_support, n=n, weighting=weighting))
     family.sentence(
         "omitted_mass", "Share of the list's summed word posteriors on words that it lacks", _omitted, uses=("score",)
     )
-    family.summarize(
-        family.word("list_lm", "Log of the mean of the 1-, 2- and 3-gram relative frequencies in the list", _list_lm),
-        "mean",
-        "min",
-    )
+    lm = family.word("list_lm", "Log of the mean of the 1-, 2- and 3-gram relative frequencies in the list", _list_lm)
+    family.summarize(lm, "mean", "min")
     return family

@@ -35,20 +35,10 @@ def _by_rule(c: Context) -> np.ndarray:
 
 def features() -> Family:
     family = Family("phrase", ("BD", "ST"))
-
-    family.word(
-        "phrase_pair",
-        "Identity of the phrase pair that produced the word",
-        _identity,
-        needs=("phrases",),
-        categorical=True,
-    )
-    source_width = family.word(
-        "phrase_source_words", "Source words in the word's phrase", lambda c: _width(c, 0), needs=("phrases",)
-    )
-    target_width = family.word(
-        "phrase_words", "Target words in the word's phrase", lambda c: _width(c, 2), needs=("phrases",)
-    )
+    phrased = family.having(needs=("phrases",))
+    phrased.word("phrase_pair", "Identity of the phrase pair that produced the word", _identity, categorical=True)
+    source_width = phrased.word("phrase_source_words", "Source words in the word's phrase", lambda c: _width(c, 0))
+    target_width = phrased.word("phrase_words", "Target words in the word's phrase", lambda c: _width(c, 2))
     by_rule = family.word(
         "by_rule", "The word was passed through from the source, or the decoder marked it unknown", _by_rule
     )

@@ -41,14 +41,18 @@ def _levenshtein(c: Context) -> np.ndarray:
     support, total = np.zeros(c.target.size), np.zeros(len(c.target))
     for n in range(min(ALIGNED_TO, c.lists.lengths.max())):
         chosen = c.lists.spread(c.lists.starts + np.minimum(n, c.lists.lengths - 1))
-        say = (posterior[chosen] + 1e-300) * c.lists.spread(n < c.lists.lengths)
-        support += align(c.target, codes, chosen, c.target, codes).hits * c.target.spread(say)
-        total += say
+        weight = (posterior[chosen] + 1e-300) * c.lists.spread(n < c.lists.lengths)
+        support += align(c.target, codes, chosen, c.target, codes).hits * c.target.spread(weight)
+        total += weight
     return support / c.target.spread(total)
 
 
+@shared
+def _bigram(c: Context) -> np.ndarray:
+    return ngram_votes(c, 2)(weights(c, "posterior"))
+
+
 _WHERE = {"any": "anywhere", "source": "for the same source word", "target": "at the same position"}
-_BY_SOURCE = {"groups": ("BD", "ST"), "uses": ("alignment",), "resources": [MODEL1]}
 _WEIGHTINGS = {
     "frequency": ("Share", ()),
     "rank": ("Rank-weighted share", ("rank",)),
@@ -58,48 +62,36 @@ _WEIGHTINGS = {
 
 def features() -> Family:
     family = Family("posterior", ("BD", "T"), needs=("list",))
+    by_source = family.having(groups=("BD", "ST"), uses=("alignment",), resources=[MODEL1])
     paper = {
-        (where, weighting): family.word(
+        (where, weighting): (by_source if where == "source" else family).word(
             f"{where}_{weighting}",
             f"{title} of the hypotheses that have the word {place}",
             partial(_support, where=where, weighting=weighting),
             needs=needs,
-            **(_BY_SOURCE if where == "source" else {}),
         )
         for where, place in _WHERE.items()
         for weighting, (title, needs) in _WEIGHTINGS.items()
     }
-    family.word(
-        "window_posterior",
-        f"Sum of the word's posteriors at the positions within {WINDOW} of its own",
-        _windowed,
-        uses=("score",),
-    )
-    family.word(
+
+    add, posterior = family.having(uses=("score",)).word, "Posterior of the hypotheses that have the word"
+    add("window_posterior", f"Sum of the word's posteriors at the positions within {WINDOW} of its own", _windowed)
+    add(
         "levenshtein_posterior",
         f"Posterior, among the first {ALIGNED_TO}, of the hypotheses where the word is Levenshtein-aligned to itself",
         _levenshtein,
-        uses=("score",),
     )
-    counted = family.word(
+    counted = add(
         "count_posterior",
-        "Posterior of the hypotheses that have the word at least as often as this one has so far",
-        partial(_support, where="count", weighting="posterior"),
-        uses=("score",),
+        f"{posterior} at least as often as this one has so far",
+        lambda c: _support(c, "count", "posterior"),
     )
-    bigram = family.word(
-        "bigram_posterior",
-        "Posterior of the hypotheses that have the word after the same word",
-        lambda c: ngram_votes(c, 2)(weights(c, "posterior")),
-        uses=("score",),
-    )
+    add("bigram_posterior", f"{posterior} after the same word", _bigram)
     family.neighbours(counted)
-    family.derive(
-        bigram,
-        "word",
+    add(
         "next_bigram_posterior",
-        "Posterior of the hypotheses that have the word before the same word; 1 for the last word",
-        lambda c: c.target.following(bigram.compute(c), 1),
+        f"{posterior} before the same word; 1 for the last word",
+        lambda c: c.target.following(_bigram(c), 1),
     )
 
     family.summarize(paper["any", "frequency"], "mean", "min")

@@ -1,4 +1,4 @@
-"""What the characters of each word look like, for the families that ask."""
+"""What each word looks like, and where else it occurs. Several families use these."""
 
 import unicodedata
 from functools import lru_cache
@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cemt.corpus.keys import Index, combine
+from cemt.corpus.rows import Rows
 from cemt.features.feature import Context, shared
 
 
@@ -36,17 +37,33 @@ def _shape(word: str) -> tuple[int, ...]:
 
 
 @shared
+@shared
 def shapes(c: Context, side: str) -> Shapes:
-    """Of the "source" or the "target"."""
+    """Of the words of "source", "paired_source" or "target"."""
     return Shapes(*getattr(c, side).each(_shape).reshape(-1, len(Shapes._fields)).astype(np.int64).T)
 
 
+def shape(c: Context, side: str, name: str) -> np.ndarray:
+    return getattr(shapes(c, side), name)
+
+
+def count_in_row(rows: Rows, keys: np.ndarray) -> np.ndarray:
+    """For each item, how many items of its row have the same key."""
+    index = Index(combine(keys, rows.owner))
+    return index.count()[index.codes]
+
+
 def in_source(c: Context, target_keys: np.ndarray, source_keys: np.ndarray) -> np.ndarray:
-    """For each target word: its own source has a word with the same key."""
+    """For each target word, whether its source has a word with the same key."""
     return Index(combine(source_keys, c.source.owner)).find(combine(target_keys, c.chunk.word_list)) >= 0
+
+
+def in_target(c: Context, source_keys: np.ndarray, target_keys: np.ndarray) -> np.ndarray:
+    """For each word of `paired_source`, whether the hypothesis has a word with the same key."""
+    return Index(combine(target_keys, c.target.owner)).find(combine(source_keys, c.paired_source.owner)) >= 0
 
 
 @shared
 def copied(c: Context) -> np.ndarray:
-    """For each target word: it has a letter, and stands in the source too."""
+    """For each target word, whether it has a letter and stands in the source too."""
     return in_source(c, c.target.keys, c.source.keys) & (shapes(c, "target").lettered > 0)

@@ -17,7 +17,7 @@ def _log_odds(c: Context) -> np.ndarray:
     """One hidden layer over the word, its softly aligned source, their product, and its neighbours."""
     vectors, tagger = embedded(c), c.resource(SavedTagger())
     scale = vectors.words.shape[2] ** 0.5
-    word, partner = vectors.words[:, 0] * scale, vectors.alignment.partner * scale
+    word, partner = vectors.words[:, 0] * scale, vectors.alignment[0].partner * scale
     inputs = np.hstack([word, partner, word * partner, c.target.previous(word / 2, 0), c.target.following(word / 2, 0)])
     return np.maximum(inputs @ tagger["hidden"].T + tagger["hidden_bias"], 0) @ tagger["output"] + tagger["output_bias"]
 

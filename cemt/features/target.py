@@ -1,4 +1,4 @@
-"""How well formed the translation looks, on its own."""
+"""How well formed the translation looks, without its source."""
 
 from functools import partial
 
@@ -8,15 +8,12 @@ from cemt.corpus.keys import Index, combine
 from cemt.corpus.text import ngrams
 from cemt.features.family import Family
 from cemt.features.feature import Context, shared
-from cemt.features.shapes import shapes
+from cemt.features.shapes import count_in_row, shape
 from cemt.resources.ngrams import TARGET_LM, Reading
 
-
-def _shape(c: Context, shape: str) -> np.ndarray:
-    return getattr(shapes(c, "target"), shape)
-
-
-# The language model learned from the training text
+_CLOSERS = dict(zip(")]}）】」』》", "([{（【「『《", strict=True))
+_QUOTES = frozenset('"“”„«»')  # which of these opens depends on the language, so they only need to pair up
+_MARKS = frozenset([*_CLOSERS, *_CLOSERS.values(), *_QUOTES])
 
 
 @shared
@@ -28,24 +25,13 @@ def _unseen(c: Context, n: int) -> np.ndarray:
     return c.target.mean(target_lm(c).counts[n - 1] == 0)
 
 
-# Repeats
+def _occurrences(c: Context, n: int) -> np.ndarray:
+    return count_in_row(c.target, ngrams(c.target, c.target.keys, n)[-1])
 
 
-def _times_in_sentence(c: Context, n: int) -> np.ndarray:
-    index = Index(combine(ngrams(c.target, c.target.keys, n)[-1], c.target.owner))
-    return index.count()[index.codes]
-
-
-def _earlier(c: Context) -> np.ndarray:
+def _is_repeat(c: Context) -> np.ndarray:
     index = Index(combine(c.target.keys, c.target.owner))
     return index.first[index.codes] < np.arange(c.target.size)
-
-
-# Parentheses and quotation marks
-
-_CLOSERS = dict(zip(")]}）】」』》", "([{（【「『《", strict=True))
-_QUOTES = frozenset('"“”„«»')  # which of these opens depends on the language, so they only need to pair up
-_MARKS = frozenset([*_CLOSERS, *_CLOSERS.values(), *_QUOTES])
 
 
 @shared
@@ -73,57 +59,49 @@ def features() -> Family:
     family.word("position", "Words before it", lambda c: c.target.position)
     family.word("words_after", "Words after it", lambda c: c.target.spread(c.target.lengths) - c.target.position - 1)
 
-    for name, shape, description in [
+    for name, kind, description in [
         ("characters", "characters", "Characters in the word"),
         ("is_punctuation", "punctuation", "The word has no letter and no digit"),
         ("is_number", "number", "The word has a digit"),
         ("is_capitalised", "capital", "The word begins with a capital"),
     ]:
-        family.summarize(family.word(name, description, partial(_shape, shape=shape)), "mean")
+        family.summarize(family.word(name, description, partial(shape, side="target", name=kind)), "mean")
 
-    lm_word, lm_sentence = (partial(add, resources=[TARGET_LM]) for add in (family.word, family.sentence))
-    lm = lm_word("lm", "Trigram log-probability of the word", lambda c: target_lm(c).logprobs[2])
-    gain = lm_word(
+    lm = family.having(resources=[TARGET_LM])
+    trigram = lm.word("lm", "Trigram log-probability of the word", lambda c: target_lm(c).logprobs[2])
+    gain = lm.word(
         "lm_gain",
         "Trigram less unigram log-probability of the word",
         lambda c: target_lm(c).logprobs[2] - target_lm(c).logprobs[0],
     )
-    frequency = lm_word("frequency", "Log(1 + training count) of the word", lambda c: np.log1p(target_lm(c).counts[0]))
-    lm_word(
+    frequency = lm.word("frequency", "Log(1 + training count) of the word", lambda c: np.log1p(target_lm(c).counts[0]))
+    lm.word(
         "seen_ngram",
         "Longest n-gram ending here, up to 3, that the training text has",
         lambda c: np.sum(np.sign(target_lm(c).counts), axis=0),
     )
     family.neighbours(gain)
-    lm_sentence(
+    lm.sentence(
         "target_lm",
         "Trigram log-probability of the translation, its end included",
         lambda c: c.target.sum(target_lm(c).logprobs[2]) + target_lm(c).end,
     )
-    lm_sentence("end_lm", "Trigram log-probability that the translation ends where it does", lambda c: target_lm(c).end)
-    family.spread(length, *family.summarize(lm, "mean"))
-    family.summarize(lm, "min")
+    lm.sentence("end_lm", "Trigram log-probability that the translation ends where it does", lambda c: target_lm(c).end)
+    family.spread(length, *family.summarize(trigram, "mean"))
+    family.summarize(trigram, "min")
     family.summarize(gain, "mean", "min")
     family.summarize(frequency, "mean")
     for n in (1, 2, 3):
-        lm_sentence(
-            f"target_{n}grams_unseen",
-            f"Share of the translation's {n}-grams never seen in the training text",
-            partial(_unseen, n=n),
-        )
+        description = f"Share of the translation's {n}-grams never seen in the training text"
+        lm.sentence(f"target_{n}grams_unseen", description, partial(_unseen, n=n))
 
-    family.summarize(
-        family.word("occurrences", "Times the word occurs in the sentence", partial(_times_in_sentence, n=1)), "max"
+    unigram = family.word("occurrences", "Times the word occurs in the sentence", lambda c: _occurrences(c, 1))
+    family.summarize(unigram, "max")
+    family.summarize(family.word("is_repeat", "The word has occurred earlier in the sentence", _is_repeat), "mean")
+    bigram = family.word(
+        "bigram_occurrences", "Times the bigram ending here occurs in the sentence", lambda c: _occurrences(c, 2)
     )
-    family.summarize(family.word("is_repeat", "The word has occurred earlier in the sentence", _earlier), "mean")
-    family.summarize(
-        family.word(
-            "bigram_occurrences",
-            "Times the bigram ending here occurs in the sentence",
-            partial(_times_in_sentence, n=2),
-        ),
-        "mean",
-    )
+    family.summarize(bigram, "mean")
 
     family.word(
         "unmatched_mark",

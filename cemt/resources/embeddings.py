@@ -9,9 +9,7 @@ import numpy as np
 
 from cemt.corpus.chunk import Chunk
 from cemt.corpus.composed import word_bounds
-from cemt.corpus.rows import Rows
-from cemt.resources.loaded import Arrays, Resources
-from cemt.resources.resource import Resource
+from cemt.resources.resource import Arrays, Resource, Resources
 
 if TYPE_CHECKING:  # it imports torch, which processes that extract other features do without
     from cemt.encoders.cached import CachedEncoder
@@ -20,16 +18,16 @@ _ALIGNED_AT_ONCE = 2048  # words of one side, with the padding
 
 
 class WordAlignment(NamedTuple):
-    """How each target word is matched in its source, by cosine. All is 0 where either side has no words."""
+    """How each target word is matched in its source, by cosine at one layer. All is 0 where a side has no words."""
 
-    best: np.ndarray  # [words, 2 layers]: the cosine of the nearest source word
+    best: np.ndarray  # the cosine of the nearest source word
     margin: np.ndarray  # its lead over the second nearest
-    rivalry: np.ndarray  # `best`, less that source word's own best
-    place: np.ndarray  # the position of that source word
-    covered: np.ndarray  # [source words, 2 layers]: the cosine of a source word's nearest target word
-    entropy: np.ndarray  # [words]: of the soft alignment at the middle layer
-    round_trip: np.ndarray  # its probability of coming back to the word through a source word
-    partner: np.ndarray  # [words, width]: the source vector that it expects
+    rivalry: np.ndarray  # `best`, less the cosine of that source word's nearest target word
+    entropy: np.ndarray  # of the soft alignment
+    round_trip: np.ndarray  # the probability of coming back to the word through a source word
+    place: np.ndarray  # the position of the nearest source word
+    partner: np.ndarray  # [words, width]: the source vector that the soft alignment expects; at the middle layer only
+    covered: np.ndarray  # for each source word of each hypothesis, the cosine of its nearest target word
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:
@@ -59,50 +57,41 @@ class Embeddings:
         self.source_words, sources = _embed(encoder, [s.source or "" for s in chunk.segments], chunk.source_words)
         self.words, self.targets = _embed(encoder, [h.text for h in chunk.hypotheses], chunk.words)
         self.sources = chunk.lists.spread(sources)
-        self.source_rows = Rows(chunk.lists.spread(chunk.source.lengths))  # the source again for each hypothesis
 
     @cached_property
-    def alignment(self) -> WordAlignment:
-        from cemt.encoders.collator import like_lengths
+    def alignment(self) -> list[WordAlignment]:
+        """One for each layer."""
+        return [self._align(layer) for layer in (0, 1)]
 
-        words, target, source = len(self.words), self.chunk.target, self.source_rows
-        by_layer, covered = np.zeros((4, words, 2), np.float32), np.zeros((source.size, 2), np.float32)
-        found = WordAlignment._make([*by_layer, covered, *np.zeros((2, words)), np.zeros_like(self.words[:, 0])])
-        both = np.flatnonzero(target.lengths * source.lengths)
-        for group in like_lengths(np.maximum(target.lengths, source.lengths)[both], len(both), _ALIGNED_AT_ONCE):
-            self._align(both[group], found)
-        return found
-
-    def _align(self, hypotheses: np.ndarray, found: WordAlignment) -> None:
-        """Fill in the rows of these hypotheses."""
+    def _align(self, layer: int) -> WordAlignment:
         import torch
 
+        from cemt.encoders.collator import like_lengths
         from cemt.nn.alignment import cosine_table, match
 
-        chunk, count = self.chunk, len(hypotheses)
-        rows, source_rows = chunk.target.items(hypotheses), self.source_rows.items(hypotheses)
-        lengths = torch.from_numpy(np.append(self.source_rows.lengths[hypotheses], chunk.target.lengths[hypotheses]))
-        mask = torch.arange(int(lengths.max())) < lengths[:, None]
-        sources = self.source_words[chunk.source.items(chunk.lists.owner[hypotheses])]
-        padded = torch.zeros(*mask.shape, *self.words.shape[1:])
-        padded[mask] = torch.from_numpy(np.concatenate([sources, self.words[rows]]))
-        for layer, vectors in enumerate(padded.unbind(2)):
+        chunk, words, source_words = self.chunk, self.words[:, layer], self.source_words[:, layer]
+        target, source = chunk.target, chunk.rows("source_word")
+        measures, places = np.zeros((5, target.size), np.float32), np.zeros(target.size, np.int64)
+        partners, covered = np.zeros(words.shape, np.float32), np.zeros(source.size, np.float32)
+        both = np.flatnonzero(target.lengths * source.lengths)
+        for group in like_lengths(np.maximum(target.lengths, source.lengths)[both], len(both), _ALIGNED_AT_ONCE):
+            hypotheses, count = both[group], len(group)
+            rows, source_rows = target.items(hypotheses), chunk.source.items(chunk.lists.owner[hypotheses])
+            lengths = torch.from_numpy(np.append(source.lengths[hypotheses], target.lengths[hypotheses]))
+            mask = torch.arange(int(lengths.max())) < lengths[:, None]
+            vectors = torch.zeros(*mask.shape, words.shape[1])  # the sources, then their translations
+            vectors[mask] = torch.from_numpy(np.concatenate([source_words[source_rows], words[rows]]))
+
             cosines = cosine_table(vectors, mask)
             matches, place = match(cosines), cosines[count:].argmax(-1)  # the first wins a tie
-            best, covered, present = matches.best[count:], matches.best[:count], mask[count:]
-            margin = (best - matches.second[count:]) * (lengths[:count, None] > 1)
-            for column, values in zip(found, (best, margin, best - covered.gather(1, place), place), strict=False):
-                column[rows, layer] = values[present].numpy()
-            found.covered[source_rows, layer] = covered[mask[:count]].numpy()
+            best, second, _, soft, entropy, round_trip = (values[count:] for values in matches)
+            source_best, is_word = matches.best[:count], mask[count:]
+            margin, rivalry = (best - second) * (lengths[:count, None] > 1), best - source_best.gather(1, place)
+            measures[:, rows] = torch.stack([best, margin, rivalry, entropy, round_trip])[:, is_word].numpy()
+            places[rows], covered[source.items(hypotheses)] = place[is_word].numpy(), source_best[mask[:count]].numpy()
             if layer == 0:
-                found.entropy[rows] = matches.entropy[count:][present].numpy()
-                found.round_trip[rows] = matches.round_trip[count:][present].numpy()
-                found.partner[rows] = (matches.soft[count:] @ vectors[:count])[present].numpy()
-
-    @cached_property
-    def links(self) -> np.ndarray:
-        """The position of each word's nearest source word at the middle layer; 0 where the source is empty."""
-        return self.alignment.place[:, 0].astype(np.int64)
+                partners[rows] = (soft @ vectors[:count])[is_word].numpy()
+        return WordAlignment._make([*measures, places, partners, covered])
 
     def design_matrix(self, level: str) -> np.ndarray:
         """What the linear maps read, scaled so that a column's variance is about 1."""
@@ -112,7 +101,7 @@ class Embeddings:
             parts = [v[:, 0], v[:, 1], u[:, 0], u[:, 1], np.abs(u - v).reshape(len(u), -1)]
         else:
             chunk = self.chunk
-            place = chunk.source.starts[chunk.word_list] + self.links
+            place = chunk.source.starts[chunk.word_list] + self.alignment[0].place
             partners = np.pad(self.source_words[:, 0], ((0, 1), (0, 0)))
             partner = partners[np.where(chunk.source.lengths[chunk.word_list] > 0, place, -1)]
             parts = [self.words[:, 0], self.words[:, 1], np.abs(self.words[:, 0] - partner)]

@@ -5,9 +5,7 @@ import numpy as np
 from cemt.corpus.keys import Index, Table, combine, occurrences, table_arrays
 from cemt.corpus.rows import ratio
 from cemt.corpus.text import Text, ngrams
-from cemt.resources.loaded import Arrays, Resources
-from cemt.resources.resource import Resource, tables
-from cemt.resources.training_data import TrainingData
+from cemt.resources.resource import Arrays, Tables, TrainingData
 
 PENALTY = 3.0
 
@@ -47,7 +45,7 @@ def predict_lexical(table: Table, text: Text) -> np.ndarray:
     return ratio(np.bincount(rows, idf * coefficients, len(text)), _lengths(rows, idf, len(text)))
 
 
-class LexicalRegression(Resource):
+class LexicalRegression(Tables):
     """A table for the words of the "target", and one for those of the "source"."""
 
     name, labels = "lexical", "sentence"
@@ -58,9 +56,6 @@ class LexicalRegression(Resource):
         rows, lists = np.flatnonzero(~np.isnan(values)), np.flatnonzero(~np.isnan(means))
         by_target = fit_lexical("target", chunk.target.take(rows), values[rows], chunk.list_shares[rows])
         return by_target | fit_lexical("source", chunk.source.take(lists), means[lists], np.ones(len(lists)))
-
-    def load(self, arrays: Arrays, resources: Resources) -> dict[str, Table]:
-        return tables(arrays)
 
 
 LEXICAL = LexicalRegression()

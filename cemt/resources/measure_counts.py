@@ -4,9 +4,7 @@ from typing import Any
 
 from cemt.labels.base import Labels
 from cemt.labels.measures import Examples
-from cemt.resources.loaded import Arrays, Resources
-from cemt.resources.resource import Resource
-from cemt.resources.training_data import TrainingData
+from cemt.resources.resource import Arrays, Resource, Resources, TrainingData
 
 
 class MeasureCounts(Resource):

@@ -5,9 +5,7 @@ import numpy as np
 from cemt.compiling import compiled
 from cemt.corpus.keys import Index, Table, combine
 from cemt.corpus.rows import Rows
-from cemt.resources.loaded import Arrays, Resources
-from cemt.resources.resource import Resource
-from cemt.resources.training_data import TrainingData
+from cemt.resources.resource import Arrays, Resource, Resources, TrainingData
 
 NULL = 3  # the key of the empty word, which every source sentence has
 ITERATIONS = 5

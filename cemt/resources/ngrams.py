@@ -9,9 +9,7 @@ import numpy as np
 from cemt.corpus.keys import Index, Table, combine, table_arrays
 from cemt.corpus.rows import Rows
 from cemt.corpus.text import START, Text, closed, ngrams
-from cemt.resources.loaded import Arrays, Resources
-from cemt.resources.resource import Resource, tables
-from cemt.resources.training_data import TrainingData
+from cemt.resources.resource import Arrays, Resources, Tables, TrainingData
 
 ORDER = 3
 DISCOUNT = 0.75
@@ -72,22 +70,18 @@ def _read(text: Text, by_name: Mapping[str, Table], vocabulary: int) -> Reading:
     return Reading(logprobs, counts, quartiles, np.log(probability[~is_word]))
 
 
-class LanguageModel(Resource):
+class LanguageModel(Tables):
     """Features get it as a function from a text to its `Reading`."""
 
-    def __init__(self, name: str, text: Callable[[TrainingData], Text]) -> None:
-        self.name, self._text = name, text
+    def __init__(self, side: str) -> None:
+        self.name, self._side = f"{side}_lm", side
 
     def fit(self, data: TrainingData) -> Arrays:
-        return fit_lm(self._text(data))
+        sources, targets, _ = data.parallel
+        return fit_lm(sources.take(np.flatnonzero(sources.lengths)) if self._side == "source" else targets)
 
     def load(self, arrays: Arrays, resources: Resources) -> Callable[[Text], Reading]:
-        return partial(_read, by_name=tables(arrays), vocabulary=len(arrays["1.keys"]))
+        return partial(_read, by_name=super().load(arrays, resources), vocabulary=len(arrays["1.keys"]))
 
 
-def _sources(data: TrainingData) -> Text:
-    return data.parallel.sources.take(np.flatnonzero(data.parallel.sources.lengths))
-
-
-SOURCE_LM = LanguageModel("source_lm", _sources)
-TARGET_LM = LanguageModel("target_lm", lambda data: data.parallel.targets)
+SOURCE_LM, TARGET_LM = LanguageModel("source"), LanguageModel("target")

@@ -6,9 +6,7 @@ import numpy as np
 
 from cemt.corpus.chunk import Chunk, runs
 from cemt.resources.embeddings import ENCODER, Embeddings
-from cemt.resources.loaded import Arrays
-from cemt.resources.resource import Resource
-from cemt.resources.training_data import FOLDS, TrainingData
+from cemt.resources.resource import FOLDS, Arrays, Resource, TrainingData
 
 COMPONENTS = {"sentence": 8, "word": 16}
 PENALTY = {"sentence": 3000.0, "word": 10000.0}

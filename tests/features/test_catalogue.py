@@ -7,8 +7,7 @@ import cemt
 from cemt import Hypothesis, InputError, Segment
 from cemt.corpus.chunk import Chunk
 from cemt.features import Context
-from cemt.features.catalogue import catalogue
-from cemt.features.selection import select
+from cemt.features.catalogue import catalogue, select
 from cemt.settings import FeatureConfig
 from tests.features.definitions.world import RECORDS
 

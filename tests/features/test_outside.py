@@ -13,9 +13,9 @@ import cemt
 from cemt import Hypothesis, InputError, Segment
 from cemt.corpus.chunk import Chunk
 from cemt.corpus.text import Text
-from cemt.resources.arpa import Arpa
+from cemt.features.arpa import Arpa
+from cemt.features.wordnet import WordNet
 from cemt.resources.embeddings import Embeddings
-from cemt.resources.wordnet import WordNet
 from tests.encoders.test_cached import cached
 from tests.features.definitions.world import RECORDS
 
