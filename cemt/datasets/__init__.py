@@ -3,12 +3,11 @@
 from importlib import import_module
 from typing import Any
 
-# Exported lazily: the cache is used without torch.
-_HOMES = {"FeatureRows": "splits", "Minibatches": "minibatches", "Split": "splits"}
-__all__ = list(_HOMES)
+__all__ = ["FeatureRows", "Minibatches", "Split"]
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    """The names are exported lazily, since the cache is used without torch."""
+    if name not in __all__:
         raise AttributeError(f"module 'cemt.datasets' has no attribute {name!r}")
-    return getattr(import_module(f"cemt.datasets.{_HOMES[name]}"), name)
+    return getattr(import_module("cemt.datasets.splits"), name)

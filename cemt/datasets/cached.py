@@ -62,11 +62,12 @@ class CachedShard:
 
     def _matrix(self, level: str, categorical: bool) -> np.ndarray:
         names = [f.name for f in self._settings.features if (f.level, f.categorical) == (level, categorical)]
-        places, kind = {name: n for n, name in enumerate(names)}, "categorical" if categorical else "numeric"
+        places = {name: n for n, name in enumerate(names)}
         matrix = np.empty((self._rows[level], len(places)), np.int64 if categorical else np.float32)
         for block in self._settings.plan.blocks:
-            if not places.keys().isdisjoint(held := getattr(block, kind)):
-                _transpose(np.asarray(self.array(block, kind)), np.array([places.get(n, -1) for n in held]), matrix)
+            if not places.keys().isdisjoint(block.names):
+                columns = np.asarray(self.array(block, "columns"))
+                _transpose(columns, np.array([places.get(name, -1) for name in block.names]), matrix)
         return matrix
 
     def _labels(self, levels: Collection[str]) -> dict[str, Tensor]:

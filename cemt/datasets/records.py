@@ -14,7 +14,7 @@ import xxhash
 from cemt.corpus.chunk import weight
 from cemt.corpus.limits import too_long
 from cemt.corpus.profile import Profile, check_provides
-from cemt.corpus.records import Hypothesis, Segment, fault, source_key
+from cemt.corpus.records import Hypothesis, Segment, changed, fault, source_key
 from cemt.corpus.tokens import tokenizer
 from cemt.data.config import DataConfig
 from cemt.data.in_memory import Given
@@ -49,9 +49,8 @@ class RecordShard(msgspec.Struct, frozen=True):
 
     def read(self, cache: Cache) -> list[Segment]:
         segments = msgspec.msgpack.decode(cache.array(self.key, "segments").data, type=list[Segment])
-        for segment, origin in zip(
-            segments, msgspec.msgpack.decode(cache.array(self.key, "origins").data), strict=True
-        ):
+        origins = msgspec.msgpack.decode(cache.array(self.key, "origins").data)
+        for segment, origin in zip(segments, origins, strict=True):
             segment.origin = origin
         return segments
 
@@ -201,19 +200,13 @@ def _drop_sourceless(segments: Iterable[tuple[str, Segment]], dropped: list[str]
 
 
 def _thinned(segment: Segment) -> Segment:
+    """With at most `LEARNED_FROM` hypotheses, and only their text and labels."""
     count = len(segment.hypotheses)
-    kept: Sequence[int] = (
-        range(count) if count <= LEARNED_FROM else [n * count // LEARNED_FROM for n in range(LEARNED_FROM)]
-    )
-    hypotheses = [segment.hypotheses[n] for n in kept]
-    brief = msgspec.structs.replace(
-        segment,
-        hypotheses=[
-            Hypothesis(
-                h.text, words=h.words, tags=h.tags, source_tags=h.source_tags, quality=h.quality, errors=h.errors
-            )
-            for h in hypotheses
-        ],
-    )
-    brief.origin = segment.origin
-    return brief
+    kept = min(count, LEARNED_FROM)
+    hypotheses = [
+        Hypothesis(
+            h.text, words=h.words, tags=h.tags, source_tags=h.source_tags, quality=h.quality, errors=h.rater_errors
+        )
+        for h in (segment.hypotheses[n * count // kept] for n in range(kept))
+    ]
+    return changed(segment, hypotheses=hypotheses)

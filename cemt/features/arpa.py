@@ -19,25 +19,20 @@ from cemt.resources.resource import Arrays, Resource, Resources
 class Arpa:
     """An ARPA or KenLM binary file. It sees words as the chunk has them, so its casing and tokens must match."""
 
-    def __init__(self, path: str, checksum: str | None = None) -> None:
-        self.path, self._pinned = Path(path).expanduser().resolve(), checksum
-
-    @cached_property
-    def checksum(self) -> str:
+    def __init__(self, path: str, pinned_checksum: str | None = None) -> None:
+        self.path = Path(path).expanduser().resolve()
         if not self.path.is_file():
             raise InputError(f"the language model {self.path} is missing")
         with self.path.open("rb") as file:
-            checksum = hashlib.file_digest(file, "sha256").hexdigest()
-        if self._pinned not in (None, checksum):
+            self.checksum = hashlib.file_digest(file, "sha256").hexdigest()
+        if pinned_checksum not in (None, self.checksum):
             raise InputError(f"the language model {self.path} is not the one this model was trained with")
-        return checksum
 
     @cached_property
     def _model(self) -> Any:
         kenlm = require("kenlm", "arpa")
         config = kenlm.Config()
         config.show_progress, config.arpa_complain = False, kenlm.ARPALoadComplain.NONE
-        _ = self.checksum
         try:
             return kenlm.Model(str(self.path), config)
         except OSError as error:

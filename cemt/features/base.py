@@ -3,8 +3,15 @@
 import numpy as np
 
 from cemt.features.family import Family
-from cemt.features.feature import Context
-from cemt.features.lists import scores
+from cemt.features.feature import Context, shared
+
+
+@shared
+def scores(c: Context) -> np.ndarray:
+    """An empty hypothesis may come without a score; it then takes its list's lowest, or 0."""
+    given = np.array([h.score for h in c.hypotheses], np.float64)
+    lowest = c.lists.min(np.nan_to_num(given, nan=np.inf))
+    return np.where(np.isnan(given), c.lists.spread(np.nan_to_num(lowest, posinf=0)), given)
 
 
 def _per_word(c: Context, values: np.ndarray) -> np.ndarray:

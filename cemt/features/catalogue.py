@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -64,23 +64,17 @@ def resources_of(features: Iterable[Feature]) -> dict[str, Resource]:
     return closure(resource for feature in features for resource in feature.resources)
 
 
-def _in_group(feature: Feature, group: str) -> bool:
-    tags = [tag.lower() for tag in feature.groups]
-    return group.lower() in tags or (group.lower() == "bd" and "base" in tags)
-
-
-def _excluded(feature: Feature, word: str) -> bool:
-    if word == "list":
-        return "list" in feature.needs
-    return _in_group(feature, word) or feature.family == word or fnmatchcase(feature.name, word)
-
-
-_MATCHERS: dict[str, Callable[[Feature, str], bool]] = {
-    "groups": _in_group,
-    "families": lambda feature, family: feature.family == family,
-    "names": lambda feature, pattern: fnmatchcase(feature.name, pattern),
-    "exclude": _excluded,
-}
+def _matches(feature: Feature, key: str, word: str) -> bool:
+    """Whether a word under `features.KEY` means this feature. `exclude` takes a word of any kind, and "list"."""
+    groups = [group.lower() for group in feature.groups]
+    matches = {
+        "groups": word.lower() in groups or (word.lower() == "bd" and "base" in groups),
+        "families": feature.family == word,
+        "names": fnmatchcase(feature.name, word),
+    }
+    if key == "exclude":
+        return "list" in feature.needs if word == "list" else any(matches.values())
+    return matches[key]
 
 
 def select(features: Sequence[Feature], config: FeatureConfig) -> list[Feature]:
@@ -89,7 +83,7 @@ def select(features: Sequence[Feature], config: FeatureConfig) -> list[Feature]:
     def listed(key: str) -> set[str]:
         names = set()
         for word in getattr(config, key):
-            if not (matched := {f.name for f in features if _MATCHERS[key](f, word)}):
+            if not (matched := {f.name for f in features if _matches(f, key, word)}):
                 hint = did_you_mean(word, {term for f in features for term in (f.name, f.family, *f.groups)})
                 raise InputError(
                     f"features.{key} has {word!r}, which matches no feature (`cemt features` lists them){hint}"
@@ -139,6 +133,4 @@ class Availability:
         }
         for reason, families in off.items():
             counts = ", ".join(f"{n} of {name}" for name, n in families.items())
-            logger.log(
-                logging.WARNING if reason in partial else logging.INFO, f"features off ({counts}): {reason}"
-            )
+            logger.log(logging.WARNING if reason in partial else logging.INFO, f"features off ({counts}): {reason}")

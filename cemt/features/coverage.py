@@ -4,8 +4,8 @@ from functools import partial
 
 from cemt.features.family import Family
 from cemt.features.links import floored_log, lexicon
-from cemt.features.shapes import in_target, shape
 from cemt.features.source import source_frequency
+from cemt.features.surface import in_target, shape
 from cemt.resources.model1 import MODEL1
 from cemt.resources.ngrams import SOURCE_LM
 

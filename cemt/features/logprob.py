@@ -12,7 +12,7 @@ from cemt.corpus.rows import Rows
 from cemt.features.family import STATISTICS, Family
 from cemt.features.feature import Context, shared
 from cemt.features.links import LIKELY, lexicon
-from cemt.features.shapes import copied
+from cemt.features.surface import copied
 from cemt.features.target import target_lm
 from cemt.resources.model1 import MODEL1
 from cemt.resources.ngrams import TARGET_LM

@@ -8,10 +8,11 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
 from cemt.corpus.rows import Rows, ratio
+from cemt.features.base import scores
 from cemt.features.family import Family
 from cemt.features.feature import Context, shared
-from cemt.features.lists import ngram_votes, scores, weights, word_codes
-from cemt.features.shapes import count_in_row
+from cemt.features.posterior import ngram_votes, weights, word_codes
+from cemt.features.surface import count_in_row
 
 _COMPARED_AT_ONCE = 128  # hypotheses, each with all that follow it
 
@@ -120,10 +121,11 @@ def features() -> Family:
         lambda c: scores(c) - _best_score(c),
     )
     scored.sentence("score_ratio", "Score over the list's highest", lambda c: ratio(scores(c), _best_score(c)))
-    scored.having(needs=("rank",)).sentence(
+    scored.sentence(
         "score_margin",
         "Score less the next hypothesis's; 0 for the last",
         lambda c: np.nan_to_num(scores(c) - c.lists.following(scores(c), np.nan)),
+        needs=("rank",),
     )
     scored.sentence(
         "log_posterior",

@@ -7,7 +7,7 @@ from cemt.corpus.text import Text
 from cemt.features.family import Family
 from cemt.features.feature import Context
 from cemt.features.links import phrase_spans
-from cemt.features.shapes import copied
+from cemt.features.surface import copied
 
 
 def _span_keys(text: Text, starts: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.ndarray:

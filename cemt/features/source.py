@@ -8,7 +8,7 @@ import numpy as np
 from cemt.features.family import Family
 from cemt.features.feature import Context, Feature, shared
 from cemt.features.links import at_source, model1_links
-from cemt.features.shapes import shape
+from cemt.features.surface import shape
 from cemt.resources.model1 import MODEL1
 from cemt.resources.ngrams import SOURCE_LM, Reading
 
@@ -66,9 +66,11 @@ def features() -> Family:
     )
 
     family.spread(length, fluency)
-    lm.having(groups=("BI", "ST"), resources=[MODEL1]).word(
+    lm.word(
         "linked_source_frequency",
         "Log(1 + training count) of the source word that Model 1 links it to",
         lambda c: at_source(c, source_frequency(c), model1_links(c)),
+        groups=("BI", "ST"),
+        resources=[MODEL1],
     )
     return family

@@ -8,7 +8,7 @@ from cemt.corpus.keys import Index, combine
 from cemt.corpus.text import ngrams
 from cemt.features.family import Family
 from cemt.features.feature import Context, shared
-from cemt.features.shapes import count_in_row, shape
+from cemt.features.surface import count_in_row, shape
 from cemt.resources.ngrams import TARGET_LM, Reading
 
 _CLOSERS = dict(zip(")]}）】」』》", "([{（【「『《", strict=True))

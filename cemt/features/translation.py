@@ -6,7 +6,7 @@ from cemt.corpus.rows import ratio
 from cemt.features.family import Family
 from cemt.features.feature import Context
 from cemt.features.links import LIKELY, floored_log, lead, lexicon, model1_links, step_in
-from cemt.features.shapes import count_in_row, shapes
+from cemt.features.surface import count_in_row, shapes
 from cemt.resources.model1 import MODEL1
 
 

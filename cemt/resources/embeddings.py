@@ -1,6 +1,5 @@
 """A chunk as an encoder sees it."""
 
-import unicodedata
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -9,6 +8,7 @@ import numpy as np
 
 from cemt.corpus.chunk import Chunk
 from cemt.corpus.composed import word_bounds
+from cemt.corpus.normalizing import composed
 from cemt.resources.resource import Arrays, Resource, Resources
 
 if TYPE_CHECKING:  # it imports torch, which processes that extract other features do without
@@ -38,9 +38,9 @@ def _embed(
     encoder: "CachedEncoder", texts: Sequence[str], sentences: Sequence[Sequence[str]]
 ) -> tuple[np.ndarray, np.ndarray]:
     """Unit vectors [words, 2, width] and [sentences, 2, width]: the mean over the pieces that each overlaps."""
-    composed = [unicodedata.normalize("NFC", text) for text in texts]
+    encoded = encoder.vectors([composed(text) for text in texts])
     words, sums = [], []
-    for text, its_words, (spans, vectors) in zip(texts, sentences, encoder.vectors(composed), strict=True):
+    for text, its_words, (spans, vectors) in zip(texts, sentences, encoded, strict=True):
         bounds, states = word_bounds(text, its_words), vectors[1:, 1:].cpu().numpy()
         overlaps = (spans[:, 0] < bounds[:, 1:]) & (spans[:, 1] > bounds[:, :1])
         flat = states.reshape(len(states), 2 * states.shape[2]).astype(np.float32)

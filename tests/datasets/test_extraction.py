@@ -12,7 +12,7 @@ from cemt.datasets import cache
 save, blocks = cache._save, []
 def save_and_die(path, array):
     save(path, array)
-    blocks.extend([path] * (path.stem == "numeric"))
+    blocks.extend([path] * (path.stem == "columns"))
     if len(blocks) == 3 * len(plan.blocks) + 2:
         os.kill(os.getpid(), 9)
 cache._save = save_and_die
@@ -35,7 +35,7 @@ def test_the_number_of_workers_changes_nothing(job, undisturbed):
 def test_the_size_of_the_shards_changes_no_value(job, undisturbed, monkeypatch):
     def dev_features(job):
         plan = job.prepared.plan
-        by_shard = [[plan.cache.array(plan.entries(s)[b], "numeric") for b in plan.blocks] for s in job.shards]
+        by_shard = [[plan.cache.array(plan.entries(s)[b], "columns") for b in plan.blocks] for s in job.shards]
         dev = [blocks for blocks, shard in zip(by_shard, job.shards, strict=True) if shard.split == "dev"]
         return len(dev), [value for n in range(len(plan.blocks)) for its in dev for value in its[n].T.flat]
 
@@ -76,7 +76,7 @@ def test_a_killed_job_is_resumed_and_leaves_nothing_behind(job, undisturbed):
 
 
 def test_a_full_disk_is_an_error_and_spoils_nothing(job, undisturbed):
-    largest = max(path.stat().st_size for path in undisturbed.folder.rglob("numeric.npy"))
+    largest = max(path.stat().st_size for path in undisturbed.folder.rglob("columns.npy"))
     full = job()
     child = full.start(NO_ROOM.format(largest - 1))
     assert "is the disk full?" in child.communicate()[1].splitlines()[-1]
@@ -105,7 +105,7 @@ def warm(job, undisturbed, tmp_path):
 
 def test_one_damaged_entry_costs_one_shard(warm, undisturbed, caplog):
     job = warm()
-    path = next(job.folder.rglob("numeric.npy"))
+    path = next(job.folder.rglob("columns.npy"))
     DAMAGE["a flipped bit"](path, path.read_bytes())
     assert job.extract() == 1
     assert f"{path.parent} is damaged" in caplog.text

@@ -6,7 +6,7 @@ from msgspec import convert
 import cemt
 from cemt import Hypothesis, InputError, Segment
 from cemt.corpus.chunk import Chunk
-from cemt.features import Context
+from cemt.features import Context, Family
 from cemt.features.catalogue import catalogue, select
 from cemt.settings import FeatureConfig
 from tests.features.definitions.world import RECORDS
@@ -52,6 +52,16 @@ def chosen(**settings):
 @pytest.mark.parametrize("level", PAPER)
 def test_every_feature_of_the_paper_is_there(level):
     assert {FEATURES[name].level for names in PAPER[level].values() for name in names.split()} == {level}
+
+
+def test_a_view_adds_to_its_family_and_keeps_its_declarations_to_itself():
+    family = Family("own", ("BD", "T"), needs=["list"])
+    family.having(groups=("BD", "ST"), needs=["score"]).word("a", "A", len, needs=["rank"])
+    family.word("b", "B", len)
+    assert [(feature.name, feature.groups, feature.needs) for feature in family] == [
+        ("a", ("BD", "ST"), ("list", "score", "rank", "source")),
+        ("b", ("BD", "T"), ("list",)),
+    ]
 
 
 def test_the_groups_divide_the_features_twice():
