@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from cemt.corpus import tokens
 from cemt.corpus.levels import LEVELS
 from cemt.corpus.limits import too_many_words
+from cemt.corpus.normalizing import composed
 from cemt.corpus.profile import Datasets, dataset_of
 from cemt.corpus.records import Segment, fault, source_key
 from cemt.corpus.rows import Rows
@@ -95,6 +96,31 @@ def rows_of(level: str, layout: Mapping[str, np.ndarray]) -> Rows:
     """A level's rows, grouped by hypothesis, from a chunk's layout."""
     counts = LEVELS[level].lengths
     return Rows(layout[counts] if counts else np.ones(len(layout["lengths"]), np.int64))
+
+
+def text_arrays(chunk: Chunk) -> dict[str, np.ndarray]:
+    """What an encoder is given: for each hypothesis its source and its text, composed, and where their words stand."""
+    sources = [_placed(s.source or "", words) for s, words in zip(chunk.segments, chunk.source_words, strict=True)]
+    sides: list[tuple[str, np.ndarray]] = []
+    for owner, hypothesis, words in zip(chunk.lists.owner, chunk.hypotheses, chunk.words, strict=True):
+        sides += sources[owner], _placed(hypothesis.text, words)
+    return {
+        "utf8": np.frombuffer("".join(text for text, _ in sides).encode(), np.uint8),
+        "sizes": np.array([(len(text), len(bounds)) for text, bounds in sides], np.int64),
+        "bounds": np.concatenate([bounds for _, bounds in sides]),
+    }
+
+
+def _placed(text: str, words: Sequence[str]) -> tuple[str, np.ndarray]:
+    return composed(text), word_bounds(text, words)
+
+
+def word_bounds(text: str, words: Sequence[str]) -> np.ndarray:
+    """[words, 2]: where each starts and ends, once the text's accents are composed."""
+    bounds = [end for s, word in zip(tokens.starts(text, words), words, strict=True) for end in (s, s + len(word))]
+    if composed(text) != text:
+        bounds = [len(composed(text[:end])) for end in bounds]
+    return np.array(bounds, np.int32).reshape(-1, 2)
 
 
 def _blind(segment: Segment) -> Segment:

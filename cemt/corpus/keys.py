@@ -90,17 +90,13 @@ def table_arrays(name: str, keys: np.ndarray, *columns: np.ndarray) -> dict[str,
 
 
 @compiled
-def _occurrences(codes: np.ndarray, offsets: np.ndarray, seen: np.ndarray, out: np.ndarray) -> None:
+def occurrences(codes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """For each item, how many earlier items of its row have the same code (which is -1 or more)."""
+    earlier, seen = np.empty(len(codes), np.int64), np.zeros(codes.max() + 2 if len(codes) else 0, np.int32)
     for row in range(len(offsets) - 1):
         for i in range(offsets[row], offsets[row + 1]):
-            out[i] = seen[codes[i] + 1]
+            earlier[i] = seen[codes[i] + 1]
             seen[codes[i] + 1] += 1
         for i in range(offsets[row], offsets[row + 1]):
             seen[codes[i] + 1] = 0
-
-
-def occurrences(codes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """For each item, how many earlier items of its row have the same code (which is -1 or more)."""
-    out = np.empty(len(codes), np.int64)
-    _occurrences(codes, offsets, np.zeros(codes.max(initial=0) + 2, np.int32), out)
-    return out
+    return earlier

@@ -11,7 +11,7 @@ from cemt.corpus.records import Hypothesis, Segment
 
 if TYPE_CHECKING:  # they import numba, which reading a configuration should not wait for
     from cemt.corpus.chunk import Chunk
-    from cemt.labels.base import Labels
+    from cemt.labels.config import Labels
     from cemt.labels.references import References
 
 

@@ -1,6 +1,7 @@
 """The built-in sentence measures."""
 
 import math
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
@@ -11,7 +12,7 @@ from cemt.corpus.records import Hypothesis, Segment, fault
 from cemt.corpus.rows import ratio
 from cemt.labels.measures import Examples, measure
 from cemt.labels.nist import Nist, count_ngrams
-from cemt.labels.references import References, reference_words
+from cemt.labels.references import reference_words
 from cemt.labels.ter import ter as compiled_ter
 
 
@@ -36,12 +37,21 @@ def nist(examples: Examples) -> np.ndarray:
 
 @measure("its chrF against the references, {case}", better="higher", bounds=(0, 1))
 def chrf(examples: Examples) -> np.ndarray:
-    return _sacrebleu("chrf", examples.references)
+    from sacrebleu import CHRF
+
+    lists = (([h.text for h in segment.hypotheses], segment.references) for segment in examples.references.segments)
+    return _sacrebleu(partial(CHRF, lowercase=examples.labels.lowercase), lists)
 
 
 @measure("its BLEU against the references, {case}", better="higher", bounds=(0, 1))
 def bleu(examples: Examples) -> np.ndarray:
-    return _sacrebleu("bleu", examples.references)
+    """On cemt's words, so that it serves any script."""
+    from sacrebleu import BLEU
+
+    chunk = examples.chunk
+    references = (map(" ".join, reference_words(segment, chunk.split)) for segment in examples.references.segments)
+    lists = zip(chunk.lists.split([" ".join(words) for words in chunk.words]), references, strict=True)
+    return _sacrebleu(partial(BLEU, lowercase=examples.labels.lowercase, tokenize="none", effective_order=True), lists)
 
 
 @measure("its TER against the references, {case}", better="lower", bounds=(0, 1))
@@ -70,23 +80,11 @@ def given(examples: Examples) -> list[float]:
     return values
 
 
-def _sacrebleu(measure: str, references: References) -> np.ndarray:
-    """chrF on the text; BLEU on cemt's words, so that it serves any script."""
-    from sacrebleu import BLEU, CHRF
-
-    chunk, lowercase = references.chunk, references.lowercase
-    metrics: dict[str, Any] = {
-        "chrf": partial(CHRF, lowercase=lowercase),
-        "bleu": partial(BLEU, lowercase=lowercase, tokenize="none", effective_order=True),
-    }
+def _sacrebleu(make_metric: Callable[..., Any], lists: Iterable[tuple[list[str], Iterable[str]]]) -> np.ndarray:
+    """From each segment's hypotheses and references. The metric prepares the references once for the list."""
     values = []
-    for segment, words in zip(references.segments, chunk.lists.split(chunk.words), strict=True):
-        if measure == "chrf":
-            texts = [h.text for h in segment.hypotheses], segment.references
-        else:
-            texts = list(map(" ".join, words)), list(map(" ".join, reference_words(segment, chunk.split)))
-        hypotheses, targets = ([composed(text) for text in side] for side in texts)
-        metric = metrics[measure](references=[[target] for target in targets])  # which it prepares once for the list
-        scores = {text: metric.corpus_score([text], None).score for text in set(hypotheses)}
+    for hypotheses, references in lists:
+        metric = make_metric(references=[[composed(reference)] for reference in references])
+        scores = {text: metric.corpus_score([composed(text)], None).score for text in set(hypotheses)}
         values += [scores[text] for text in hypotheses]
     return np.minimum(np.array(values) / 100, 1)

@@ -49,34 +49,35 @@ def _all_edits(
 def _edits(hypothesis: np.ndarray, reference: np.ndarray) -> int:
     """Shifts, insertions, deletions and substitutions.
 
-    forward[i, j] is the distance between the first i and j words, and backward[i, j] that between the rest. A shift
-    changes only the words that it moves or passes, so trying it takes only their rows.
+    forward[i, j] is the distance between the first i and j words, and backward[i, j] that between the last i and j.
+    A shift changes only the words that it moves or passes, so trying it takes only their rows.
     """
     n, m = len(hypothesis), len(reference)
     if n == 0 or m == 0:
         return n + m
     band = _band(n, m)
+    band_backward, reference_backward = m + 1 - band[::-1, ::-1], reference[::-1].copy()
     forward = np.full((n + 1, m + 1), _UNREACHED, np.int32)
     backward, trial = forward.copy(), forward.copy()
     for j in range(m + 1):  # loops compile much faster than assignments to slices
-        forward[0, j] = j
+        forward[0, j], backward[0, j] = j, j if j < band_backward[0, 1] else _UNREACHED
     shifted, shifts, budget = hypothesis.copy(), 0, _MOST_SHIFTS_TRIED
     while True:
-        _fill_forward(forward, hypothesis, reference, band, 0, n)
+        _fill(forward, hypothesis, reference, band, 0, n)
         candidates = _candidates(hypothesis, reference, forward, budget)
         budget -= len(candidates)
         if budget <= 0 or len(candidates) == 0:
             return shifts + forward[n, m]
-        _fill_backward(backward, hypothesis, reference, band)
+        _fill(backward, hypothesis[::-1].copy(), reference_backward, band_backward, 0, n)
         best = (0, 0, 0, 0)  # the greatest gain, then the longest block, the earliest, and the earliest place
         for start, length, place in candidates:
             first, stop = _shift(hypothesis, start, length, place, shifted)
             for j in range(band[first, 0], band[first, 1]):
                 trial[first, j] = forward[first, j]
-            _fill_forward(trial, shifted, reference, band, first, stop)
+            _fill(trial, shifted, reference, band, first, stop)
             distance = _UNREACHED
             for j in range(band[stop, 0], band[stop, 1]):
-                distance = min(distance, trial[stop, j] + backward[stop, j])
+                distance = min(distance, trial[stop, j] + backward[n - stop, m - j])
             rank = (forward[n, m] - distance, length, -start, -place)
             if rank > best:
                 best = rank
@@ -101,7 +102,7 @@ def _band(n: int, m: int) -> np.ndarray:
 
 
 @compiled
-def _fill_forward(
+def _fill(
     table: np.ndarray, hypothesis: np.ndarray, reference: np.ndarray, band: np.ndarray, first: int, stop: int
 ) -> None:
     """The rows after `first`, up to `stop`."""
@@ -111,20 +112,6 @@ def _fill_forward(
             cost = min(cost, table[i - 1, j]) + 1
             if j:
                 cost = min(cost, table[i - 1, j - 1] + (hypothesis[i - 1] != reference[j - 1]))
-            table[i, j] = cost
-
-
-@compiled
-def _fill_backward(table: np.ndarray, hypothesis: np.ndarray, reference: np.ndarray, band: np.ndarray) -> None:
-    n, m = len(hypothesis), len(reference)
-    for j in range(band[n, 0], m + 1):
-        table[n, j] = m - j
-    for i in range(n - 1, -1, -1):
-        cost = _UNREACHED
-        for j in range(band[i, 1] - 1, band[i, 0] - 1, -1):
-            cost = min(cost, table[i + 1, j]) + 1
-            if j < m:
-                cost = min(cost, table[i + 1, j + 1] + (hypothesis[i] != reference[j]))
             table[i, j] = cost
 
 

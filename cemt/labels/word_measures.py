@@ -10,8 +10,8 @@ from cemt.corpus.findings import Span
 from cemt.corpus.keys import Index, combine, occurrences
 from cemt.corpus.levels import LEVELS
 from cemt.corpus.records import Hypothesis, Segment, fault
+from cemt.labels.config import BAD, MAJOR, MINOR, OK
 from cemt.labels.measures import Examples, measure
-from cemt.labels.word import BAD, MAJOR, MINOR, OK
 
 
 def _by_nearest(examples: Examples, comparisons: Iterable[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:

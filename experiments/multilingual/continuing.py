@@ -15,14 +15,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, softplus
 
-from cemt.corpus.chunk import Chunk
-from cemt.corpus.composed import text_arrays
+from cemt.corpus.chunk import Chunk, text_arrays
 from cemt.corpus.records import Segment
 from cemt.datasets.batch import Batch, assemble
 from cemt.datasets.texts import Texts
 from cemt.encoders.cached import CachedEncoder
 from cemt.files import output
-from cemt.labels.word import MAJOR, MINOR, SourceWordLabels, WordLabels
+from cemt.labels.config import MAJOR, MINOR, SourceWordLabels, WordLabels
 from cemt.models.bilingual import Bilingual
 from cemt.models.predictor import Predictor
 from cemt.nn.losses import auxiliary_loss, severity_loss

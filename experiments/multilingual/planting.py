@@ -7,7 +7,7 @@ which lets what is known here of English make errors for every language that Eng
 import random
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -16,7 +16,7 @@ import regex
 
 from cemt.corpus.records import Hypothesis, Segment
 from cemt.corpus.tokens import join_words
-from cemt.data.damage import Edit
+from cemt.data.damage import Edit, Words, draw_edit
 
 _COMMON = 60  # a language's most frequent words, which seldom carry meaning alone
 _PLACEHOLDER = regex.compile(r"\{\w*\}|%(\d\$)?[sd]")
@@ -96,11 +96,10 @@ def _contrasts() -> dict[str, list[str]]:
     return found
 
 
-# Each kind lists the edits that it could make to `words`, whose translation or source is `other`.
-_Kind = Callable[[list[str], list[str], Language, random.Random], Iterable[Edit]]
+# Given its language, each of these is a `Kind` of cemt.data.damage. `other` is the translation or source of `words`.
 
 
-def _number(words: list[str], other: list[str], language: Language, rng: random.Random) -> Iterable[Edit]:
+def _number(language: Language, words: Words, other: Words, rng: random.Random) -> Iterable[Edit]:
     for n, word in enumerate(words):
         if (digits := [at for at, c in enumerate(word) if c in "0123456789"]) and not _PLACEHOLDER.fullmatch(word):
             at = rng.choice(digits)
@@ -110,13 +109,13 @@ def _number(words: list[str], other: list[str], language: Language, rng: random.
             yield Edit(n, n + 1, [changed if rng.random() < 0.75 else scaled])
 
 
-def _name(words: list[str], other: list[str], language: Language, rng: random.Random) -> Iterable[Edit]:
+def _name(language: Language, words: Words, other: Words, rng: random.Random) -> Iterable[Edit]:
     for n, word in enumerate(words):
         if language.names and language.is_name(word) and (name := rng.choice(language.names))[:3] != word[:3]:
             yield Edit(n, n + 1, [name])
 
 
-def _lost_negation(words: list[str], other: list[str], language: Language, rng: random.Random) -> Iterable[Edit]:
+def _lost_negation(language: Language, words: Words, other: Words, rng: random.Random) -> Iterable[Edit]:
     for n, word in enumerate(words):
         if word.lower() in _NEGATIONS.get(language.name, ()) and words[n + 1 : n + 2] not in ([","], ["only"], ["nur"]):
             yield Edit(n, n + 1, [])
@@ -132,15 +131,15 @@ def _lost_negation(words: list[str], other: list[str], language: Language, rng: 
             yield Edit(n, n + 1, [word[2:]])
 
 
-def _added_negation(words: list[str], other: list[str], language: Language, rng: random.Random) -> Iterable[Edit]:
-    if not any(_lost_negation(words, other, language, rng)):
+def _added_negation(language: Language, words: Words, other: Words, rng: random.Random) -> Iterable[Edit]:
+    if not any(_lost_negation(language, words, other, rng)):
         for n, word in enumerate(words):
             if word in _AUXILIARIES.get(language.name, "").split():
                 at = n + (language.name in ("en", "de"))
                 yield Edit(at, at, [_NEGATIONS[language.name][language.name in ("en", "de") and rng.random() < 0.2]])
 
 
-def _contrast(words: list[str], other: list[str], language: Language, rng: random.Random) -> Iterable[Edit]:
+def _contrast(language: Language, words: Words, other: Words, rng: random.Random) -> Iterable[Edit]:
     for n, word in enumerate(words if language.name == "en" else ()):
         lowered = n == 0 and word not in _contrasts()
         if rivals := _contrasts().get(word.lower() if lowered else word):
@@ -149,7 +148,7 @@ def _contrast(words: list[str], other: list[str], language: Language, rng: rando
             yield from [edit] * (1 if len(word) < 5 else 6)  # or the few short words would make most of the errors
 
 
-def _wrong_word(words: list[str], other: list[str], language: Language, rng: random.Random) -> Iterable[Edit]:
+def _wrong_word(language: Language, words: Words, other: Words, rng: random.Random) -> Iterable[Edit]:
     """Another word that has stood in such a place, so that the sentence still reads well."""
     for n in language.content(words):
         for context in _contexts(words, n):
@@ -168,25 +167,25 @@ def _phrases(words: list[str], language: Language, rng: random.Random) -> Iterab
     return [(a, b) for a, b in runs if len(language.content(words[a:b])) >= min(2, 1 + len(words) // 12)]
 
 
-def _omission(words: list[str], other: list[str], language: Language, rng: random.Random) -> Iterable[Edit]:
+def _omission(language: Language, words: Words, other: Words, rng: random.Random) -> Iterable[Edit]:
     return [Edit(start, end, []) for start, end in _phrases(words, language, rng) if end - start < len(words) - 1]
 
 
-def _addition(words: list[str], other: list[str], language: Language, rng: random.Random) -> Iterable[Edit]:
+def _addition(language: Language, words: Words, other: Words, rng: random.Random) -> Iterable[Edit]:
     donor = rng.choice(language.sentences)
     for start, end in _phrases(donor, language, rng) if donor != words else ():
         at = rng.choice([0, len(words) - 1, len(words), rng.randrange(len(words))])
         yield Edit(at, at, donor[start:end])
 
 
-def _wrong_phrase(words: list[str], other: list[str], language: Language, rng: random.Random) -> Iterable[Edit]:
+def _wrong_phrase(language: Language, words: Words, other: Words, rng: random.Random) -> Iterable[Edit]:
     for lost, added in zip(
-        _omission(words, other, language, rng), _addition(words, other, language, rng), strict=False
+        _omission(language, words, other, rng), _addition(language, words, other, rng), strict=False
     ):
         yield Edit(lost.start, lost.end, added.words)
 
 
-def _exchange(words: list[str], other: list[str], language: Language, rng: random.Random) -> Iterable[Edit]:
+def _exchange(language: Language, words: Words, other: Words, rng: random.Random) -> Iterable[Edit]:
     """Two names, numbers or nouns change places, so that each has the other's role."""
     names = [n for n, word in enumerate(words) if language.is_name(word) and (language.name != "de" or word in other)]
     numbers = [n for n, word in enumerate(words) if word.isdigit()]
@@ -197,36 +196,36 @@ def _exchange(words: list[str], other: list[str], language: Language, rng: rando
                 yield Edit(a, b + 1, [words[b], *words[a + 1 : b], words[a]])
 
 
-def _placeholder(words: list[str], other: list[str], language: Language, rng: random.Random) -> Iterable[Edit]:
+def _placeholder(language: Language, words: Words, other: Words, rng: random.Random) -> Iterable[Edit]:
     return [Edit(n, n + 1, []) for n, word in enumerate(words) if _PLACEHOLDER.fullmatch(word)]
 
 
-def _unrelated(words: list[str], other: list[str], language: Language, rng: random.Random) -> Iterable[Edit]:
+def _unrelated(language: Language, words: Words, other: Words, rng: random.Random) -> Iterable[Edit]:
     """Another sentence: any, or of many the one that shares most words with this one."""
     drawn = [s for s in rng.choices(language.sentences, k=rng.choice([1, 200])) if not set(s) >= set(words)]
     if drawn:
         yield Edit(0, len(words), max(drawn, key=lambda s: len(set(s) & set(words)) / len(set(s) | set(words))))
 
 
-def _repetition(words: list[str], other: list[str], language: Language, rng: random.Random) -> Iterable[Edit]:
+def _repetition(language: Language, words: Words, other: Words, rng: random.Random) -> Iterable[Edit]:
     for start, end in [*_phrases(words, language, rng), (0, len(words))]:
         times = rng.randint(1 if end - start > 4 else 3, max(3, 24 // (end - start)))
         yield Edit(end, rng.choice([end, len(words)]), words[start:end] * min(times, max(1, 60 // (end - start))))
 
 
-def _untranslated(words: list[str], other: list[str], language: Language, rng: random.Random) -> Iterable[Edit]:
+def _untranslated(language: Language, words: Words, other: Words, rng: random.Random) -> Iterable[Edit]:
     """The source, or its latter part, stands where its translation should."""
     if len(set(other) - set(words)) > max(2, len(other) / 2):
         kept = rng.choice([0, rng.uniform(0.2, 0.6)])
         yield Edit(int(kept * len(words)), len(words), other[int(kept * len(other)) :])
 
 
-def _fragment(words: list[str], other: list[str], language: Language, rng: random.Random) -> Iterable[Edit]:
+def _fragment(language: Language, words: Words, other: Words, rng: random.Random) -> Iterable[Edit]:
     if len(words) > 4:
         yield Edit(0, len(words), rng.choice([words[-1:], words[:1], words[:2], ["..."], ["?"], ["-"]]))
 
 
-KINDS: dict[str, _Kind] = {
+KINDS: dict[str, Callable[..., Iterable[Edit]]] = {
     kind.__name__[1:]: kind
     for kind in (
         *(_number, _name, _lost_negation, _added_negation, _contrast, _wrong_word, _wrong_phrase, _exchange),
@@ -252,8 +251,8 @@ class Planter:
         if in_source and kind in _TARGET_ONLY:
             return None
         other, words, (_, language) = pair.reversed() if in_source else pair
-        edits = list(KINDS[kind](words, other, self._languages[language], self._rng))
-        return edited(pair, self._rng.choice(edits), in_source) if edits else None
+        edit = draw_edit(partial(KINDS[kind], self._languages[language]), words, other, self._rng)
+        return edited(pair, edit, in_source) if edit else None
 
 
 def edited(pair: Pair, edit: Edit, in_source: bool = False) -> Segment | None:

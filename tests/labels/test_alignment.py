@@ -7,8 +7,7 @@ import pytest
 import cemt
 from cemt import Hypothesis, InputError, Segment
 from cemt.corpus.chunk import Chunk
-from cemt.labels.sentence import SentenceLabels
-from cemt.labels.word import WordLabels
+from cemt.labels.config import SentenceLabels, WordLabels
 
 
 @pytest.fixture(scope="module")

@@ -9,9 +9,9 @@ from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 
 from cemt import Hypothesis, Segment
 from cemt.corpus.chunk import Chunk
+from cemt.labels.config import SentenceLabels
 from cemt.labels.nist import Nist, count_ngrams
 from cemt.labels.references import References
-from cemt.labels.sentence import SentenceLabels
 
 
 def values(measure, segments, train=None, **settings):

@@ -6,7 +6,7 @@ from cemt import Hypothesis, Segment
 from cemt.corpus.chunk import Chunk
 from cemt.corpus.findings import Span
 from cemt.errors import InputError
-from cemt.labels.word import MAJOR, OK, WordLabels
+from cemt.labels.config import MAJOR, OK, WordLabels
 
 
 def pos(words, reference):
