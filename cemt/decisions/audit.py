@@ -1,9 +1,8 @@
-"""Whether a guarantee still stands, from marks on what triage accepts today."""
+"""Whether a guarantee still stands, from marks on what triage accepts today, and the history of such audits."""
 
 import datetime
-import logging
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Literal
 
 import msgspec
@@ -14,16 +13,14 @@ from scipy.special import bdtr, betaincinv
 from cemt.checks import Checker
 from cemt.corpus.records import Segment
 from cemt.decisions import draws
-from cemt.decisions.acceptance import Acceptance
-from cemt.decisions.chain import Chain
 from cemt.decisions.marks import BY_REVIEWER, Mark, draws_of, is_kept, marks_for
+from cemt.decisions.triage import Triage
 from cemt.errors import InputError
 from cemt.estimator.cut import Cut
 from cemt.estimator.estimator import Estimator
 from cemt.estimator.pairs import pair_title
 from cemt.judge.judge import Judge
-
-logger = logging.getLogger(__name__)
+from cemt.tables import Cell, Estimate, Table
 
 Status = Literal["confirmed", "stands", "refuted", "unrelated"]
 
@@ -52,6 +49,15 @@ class PairAudit(msgspec.Struct):
     def precision(self) -> float:
         return self.correct / self.marked
 
+    def __str__(self) -> str:
+        low, high = self.precision_interval
+        skipped = f", and {self.skipped:,} were skipped" if self.skipped else ""
+        return (
+            f"{self.correct:,} of {self.marked:,} accepted segments are correct{skipped}."
+            f" The precision is {self.precision:.3f}, between {low:.3f} and {high:.3f}.\n"
+            f"  {_STATUSES[self.status].format(self.guaranteed)}"
+        )
+
 
 class Audit(msgspec.Struct):
     """What `audit` found. As a string, it says so in words.
@@ -72,18 +78,8 @@ class Audit(msgspec.Struct):
     languages: dict[str, PairAudit]
 
     def __str__(self) -> str:
-        return "\n".join(self._lines())
-
-    def _lines(self) -> Iterator[str]:
-        yield f"A sentence is correct if {self.meaning}."
-        for name, pair in self.languages.items():
-            low, high = pair.precision_interval
-            skipped = f", and {pair.skipped:,} were skipped" if pair.skipped else ""
-            yield (
-                f"{pair_title(name)}: {pair.correct:,} of {pair.marked:,} accepted segments are correct{skipped}."
-                f" The precision is {pair.precision:.3f}, between {low:.3f} and {high:.3f}."
-            )
-            yield f"  {_STATUSES[pair.status].format(pair.guaranteed)}"
+        pairs = (f"{pair_title(name)}: {pair}" for name, pair in self.languages.items())
+        return "\n".join([f"A sentence is correct if {self.meaning}.", *pairs])
 
 
 def audit(
@@ -94,70 +90,65 @@ def audit(
     max_ter: float | None = None,
     judge: Judge | None = None,
 ) -> Audit:
-    """Measure the precision of the stored cuts on new marks. A cut that they refute loses its guarantee.
+    """Measure the precision of the stored cuts on new marks. A cut that they refute loses its guarantee for good.
 
     Args:
         segments: a marked `sample(..., accepted=True)`, or a job that was reviewed in full.
         checker, judge: as triage has them.
         max_ter: for post-edits: a translation is correct up to this TER.
     """
-    marks = marks_for(estimator, segments, max_ter)
-    chain = Chain(estimator, (checker or Checker()).for_job(marks.segments), judge)
-    acceptance = chain.acceptance()
-    accepted = {
-        pair: rows
-        for pair, members in marks.by_pair(estimator, Counter()).items()
-        if (rows := _accepted(members, chain, acceptance))
-    }
-    for warning in acceptance.warnings:
-        logger.warning(warning)
-    if not accepted:
+    job, marks = Triage(estimator, checker=checker, judge=judge), marks_for(estimator, segments, max_ter)
+    by_pair, _ = marks.by_pair(estimator, checker)
+    labels = {pair: _accepted_labels(members, job) for pair, members in by_pair.items() if members}
+    labels = {pair: found for pair, found in labels.items() if True in found or False in found}
+    job.warn()
+    if not labels:
         raise InputError("no marked segment is one that triage accepts; draw some with cemt sample --accepted")
 
     today, pairs = datetime.date.today().isoformat(), {}
-    for pair, labels in accepted.items():
-        cut = acceptance.stored_for(pair)
-        assert cut and cut.precision
-        counts = len(labels) - labels.count(None), labels.count(True), labels.count(None)
-        low, high = precision_interval(*counts, pairs=len(accepted))
-        status = status_of(low, high, cut.precision) if _means_same(cut, marks.meaning, estimator) else "unrelated"
-        if status == "confirmed" and not acceptance.is_as_proved(pair):
+    for pair, found in labels.items():
+        cut, applied = job.acceptance.stored_for(pair), job.acceptance.applied[pair]
+        assert cut and cut.precision and applied
+        interval = precision_interval(*_counts(found), pairs=len(labels))
+        status = status_of(*interval, cut.precision)
+        if not _means_same(cut, marks.meaning, estimator):
+            status = "unrelated"
+        elif cut.refuted:
+            status = "refuted"  # good marks may be older than those that refuted it
+        elif status == "confirmed" and applied.precision is None:
             status = "stands"  # another judge or glossary can do better than what the guarantee is claimed for
-        if status == "stands" and cut.refuted:
-            status = "refuted"  # only a proof brings it back
-        pairs[pair] = PairAudit(cut.confidence, cut.precision, *counts, (low, high), status)
-        if status in ("confirmed", "refuted") and cut.languages == pair:
-            estimator.manifest.set_cut(replace(cut, refuted=(cut.refuted or today) if status == "refuted" else None))
+        elif status == "refuted" and cut.languages == pair:
+            estimator.manifest.set_cut(replace(cut, refuted=today))
+        pairs[pair] = PairAudit(cut.confidence, cut.precision, *_counts(found), interval, status)
     statuses = {pair.status for pair in pairs.values()} - {"unrelated"}
-    marked, correct, skipped = (
-        sum(getattr(p, key) for p in pairs.values()) for key in ("marked", "correct", "skipped")
-    )
+    marked, correct, skipped = _counts([label for found in labels.values() for label in found])
     stands, interval = "refuted" not in statuses if statuses else None, precision_interval(marked, correct, skipped)
     return Audit(today, estimator.fingerprint, marks.meaning, stands, correct / marked, interval, pairs)
 
 
-def accepted_digest(chain: Chain, cut: Cut) -> str:
-    """Of all that decides what triage accepts."""
-    return draws.digest(chain.signature, cut.confidence, cut.weighing)
-
-
-def _accepted(marks: Sequence[Mark], chain: Chain, acceptance: Acceptance) -> list[bool | None]:
-    """The labels of those of one pair's segments that its cut accepts, if any has one."""
-    if not (marks and (cut := acceptance.cut_for(marks[0].segment.languages))):
+def _accepted_labels(marks: Sequence[Mark], job: Triage) -> list[bool | None]:
+    """Of those of one pair's segments that triage accepts, with the checks of a whole job."""
+    if not (cut := job.acceptance.cut_for(marks[0].segment.languages)):
         return []
     for draw in draws_of(marks).values():
         if draws.REVIEWED in draw.passed_over:
-            if draw.model != accepted_digest(chain, cut):
+            if draw.model != draws.accepted_digest(job, cut):
                 raise InputError("the sample was drawn under another model, cut, judge or checks than these")
         elif draw.sample in cut.samples or draws.DOUBTED in draw.passed_over:
             raise InputError("this sample was drawn to prove a cut; for an audit, draw one with cemt sample --accepted")
         else:
-            draw.check_covers(chain.estimator, chain.checker)
-    known = [mark for mark in marks if draws.REVIEWED in mark.passed_over]
-    others = [mark for mark in marks if draws.REVIEWED not in mark.passed_over]
-    assessed = chain((mark.segment for mark in others), acceptance)
-    known += [mark for mark, each in zip(others, assessed, strict=True) if each.accepted(cut)]
-    return [mark.correct for mark in known] if any(mark.correct is not None for mark in known) else []
+            draw.check_covers(job)
+    accepted = [mark for mark in marks if draws.REVIEWED in mark.passed_over]
+    others = [mark for mark in marks if not (draws.REVIEWED in mark.passed_over or mark.flagged_in_job)]
+    accepted += [
+        mark for mark, each in zip(others, job.assess(m.segment for m in others), strict=True) if each.accepted
+    ]
+    return [mark.correct for mark in accepted]
+
+
+def _counts(labels: list[bool | None]) -> tuple[int, int, int]:
+    """How many are marked, correct and skipped."""
+    return len(labels) - labels.count(None), labels.count(True), labels.count(None)
 
 
 def _means_same(cut: Cut, meaning: str, estimator: Estimator) -> bool:
@@ -183,3 +174,26 @@ def noticed_fall(marked: int, guaranteed: float) -> float | None:
     """The precision at which nine in ten audits of that many marks refute the guarantee. None if none can."""
     refuting = int(np.sum(bdtr(np.arange(marked), marked, guaranteed) < _FALSE_ALARMS / 2))  # counts of correct ones
     return float(betaincinv(refuting, marked - refuting + 1, 1 - _POWER)) if refuting else None
+
+
+def add_to_history(folder: Path, audit: Audit) -> list[Audit]:
+    """All audits in a model's folder, oldest first, also those of earlier models. One that is run twice stands once."""
+    path = folder / "audits.jsonl"
+    try:
+        history = msgspec.json.Decoder(Audit).decode_lines(path.read_bytes()) if path.is_file() else []
+    except msgspec.DecodeError as error:
+        raise InputError(f"{path} is damaged ({error}); mend it, or move it away") from None
+    if audit not in history:
+        with path.open("ab") as file:
+            file.write(msgspec.json.encode(audit) + b"\n")
+        history.append(audit)
+    return history
+
+
+def history_table(history: Sequence[Audit]) -> Table:
+    rows: list[list[Cell]] = []
+    for audit in history:
+        for name, pair in audit.languages.items():
+            found, guaranteed = Estimate(pair.precision, pair.precision_interval), Estimate(pair.guaranteed, form="g")
+            rows.append([audit.date, pair_title(name), pair.cut, pair.marked, found, guaranteed, pair.status])
+    return Table(["date", "languages", "cut", "marks", "precision", "guaranteed", "status"], rows)

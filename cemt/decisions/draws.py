@@ -11,14 +11,15 @@ import msgspec
 import xxhash
 
 from cemt.checks import Checker
-from cemt.corpus.records import Segment, fault
-from cemt.decisions.acceptance import signature_of
+from cemt.corpus.records import Segment, fault, validate
+from cemt.decisions.triage import Triage
 from cemt.errors import InputError
-from cemt.estimator.estimator import Estimator
+from cemt.estimator.cut import Cut
 
 logger = logging.getLogger(__name__)
 
 HEADING = "sample"  # in a table, and the key under `meta`
+RECORD = "record"  # the column with all that the model, the checks and a judge read, such as tags and log-probabilities
 
 # What a draw has passed over
 CHECKED = "c"  # segments that a check flags
@@ -26,7 +27,7 @@ REJECTED = "m"  # those that the model flags
 DOUBTED = "d"  # the less confident ones
 REVIEWED = "r"  # all that triage sends to review
 
-_TOKEN = re.compile(r"s(\w+):(\d+)/(\d+):(\d+):([cmdr]*):(\w+):(\w+):(\w+)")
+_TOKEN = re.compile(r"s(\w+):(\d+)/(\d+):(\d+):([cmdr]*):(\w+):(\w+):(\w+)(:j)?")
 
 
 class Draw(NamedTuple):
@@ -40,26 +41,28 @@ class Draw(NamedTuple):
     model: str  # digests: of what orders and flags the segments,
     checks: str
     text: str  # and of this row's text
+    flagged_in_job: bool  # by a check that compares it with the rest of the job that it was drawn from
 
     def __str__(self) -> str:
-        return "s{}:{}/{}:{}:{}:{}:{}:{}".format(*self)
+        return "s{}:{}/{}:{}:{}:{}:{}:{}".format(*self) + (":j" if self.flagged_in_job else "")
 
     @classmethod
     def of(cls, segment: Segment) -> Self | None:
         token = segment.meta.get(HEADING) if isinstance(segment.meta, dict) else None
         if not (found := isinstance(token, str) and _TOKEN.fullmatch(token.strip())):
             return None
-        return cls(found[1], int(found[2]), int(found[3]), int(found[4]), *found.groups()[4:])
+        name, position, size, pool, passed_over, model, checks, text, flag = found.groups()
+        return cls(name, int(position), int(size), int(pool), passed_over, model, checks, text, bool(flag))
 
-    def check_covers(self, estimator: Estimator, checker: Checker) -> None:
-        """Refuse if this model and these checks could accept segments that the draw has passed over."""
-        if {REJECTED, DOUBTED} & set(self.passed_over) and self.model != model_digest(estimator):
+    def check_covers(self, job: Triage) -> None:
+        """Refuse if this job's model and checks could accept segments that the draw has passed over."""
+        if {REJECTED, DOUBTED} & set(self.passed_over) and self.model != model_digest(job):
             raise InputError(
                 "the sample leaves out what another model doubted, so it is no random sample for this one;"
                 " use the model that drew it, or draw a sample with this one"
             )
-        usual = Checker().signature  # further checks only take segments away
-        covered = [checker.signature, *([usual] if set(usual) <= set(checker.signature) else [])]
+        given, usual = job.checker.signature, Checker().signature  # further checks only take segments away
+        covered = [given, usual] if set(usual) <= set(given) else [given]
         if CHECKED in self.passed_over and self.checks not in map(digest, covered):
             raise InputError(
                 "the sample leaves out what other checks flagged, so it is no random sample for these; give the"
@@ -71,10 +74,15 @@ def digest(*parts: object) -> str:
     return xxhash.xxh3_64_hexdigest(msgspec.json.encode(parts))[:8]
 
 
-def model_digest(estimator: Estimator) -> str:
+def model_digest(job: Triage) -> str:
     """It stays the same through a calibration that changes neither the order of the segments nor their flags."""
-    signature = signature_of(estimator, Checker())
-    return digest(estimator.manifest.calibrated_from or signature.model, signature.runtime, signature.dataset)
+    signature = job.acceptance.signature
+    return digest(job.estimator.manifest.calibrated_from or signature.model, signature.runtime, signature.dataset)
+
+
+def accepted_digest(job: Triage, cut: Cut) -> str:
+    """Of all that decides what triage accepts."""
+    return digest(job.acceptance.signature, cut.confidence, cut.weighing)
 
 
 def text_digest(segment: Segment) -> str:
@@ -83,8 +91,13 @@ def text_digest(segment: Segment) -> str:
     return digest("".join(filter(str.isalpha, text.casefold())))[:4]
 
 
+def is_flagged_in_job(segment: Segment, checker: Checker) -> bool:
+    """Whether a check flags it that compares it with the rest of its job. `checker` comes from `Checker.for_job`."""
+    return any(finding.flag in checker.job_checks for finding in checker(segment))
+
+
 def whole_samples(segments: Sequence[Segment]) -> list[Segment]:
-    """The rows of the samples among these segments, in the order of their draw. Without a sample, all segments."""
+    """The records of the samples among these segments, in the order of their draw. Without a sample, all segments."""
     samples: dict[str, list[tuple[Draw, Segment]]] = defaultdict(list)
     for segment in segments:
         if draw := Draw.of(segment):
@@ -103,10 +116,27 @@ def whole_samples(segments: Sequence[Segment]) -> list[Segment]:
                 f"{missing:,} of this sample's {draw.size:,} rows are missing, so the rest is no random sample;"
                 " give all of them, marked or not",
             )
-    drawn = [segment for rows in samples.values() for _, segment in sorted(rows, key=lambda row: row[0].position)]
+        rows.sort(key=lambda row: row[0].position)
+    drawn = [_restored(segment) for rows in samples.values() for _, segment in rows]
     if drawn and (added := len(segments) - len(drawn)):
         logger.warning(f"{added:,} rows are left out, as they are no part of the random sample")
     return drawn or list(segments)
+
+
+def _restored(row: Segment) -> Segment:
+    """For a row of a sample's table, the record that was drawn, with the row's labels."""
+    if not (row.row and (cell := row.meta.get(RECORD))):
+        return row
+    try:
+        segment = msgspec.json.decode(cell, type=Segment)
+    except msgspec.DecodeError as error:
+        raise fault(row, f"the column {RECORD} is damaged ({error})") from None
+    segment.origin, segment.row = row.origin, row.row
+    if Draw.of(validate(segment)) != Draw.of(row):
+        raise fault(row, f"the columns {HEADING} and {RECORD} belong to different rows; sort whole rows only")
+    segment.references, segment.languages = row.references, segment.languages or row.languages
+    segment.hypotheses[0].quality = row.hypotheses[0].quality
+    return segment
 
 
 def renumber(part: Sequence[Segment]) -> None:

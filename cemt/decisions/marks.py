@@ -2,25 +2,23 @@
 
 import dataclasses
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
+from cemt.checks import Checker
 from cemt.corpus.chunk import Chunk, runs
-from cemt.corpus.records import Segment, fault, source_key
+from cemt.corpus.records import Segment, changed, fault, source_key
 from cemt.corpus.tokens import tokenizer
-from cemt.decisions.draws import Draw, whole_samples
-from cemt.decisions.sample_files import restored
+from cemt.decisions.draws import Draw, is_flagged_in_job, whole_samples
 from cemt.errors import InputError
 from cemt.estimator.estimator import Estimator
 from cemt.estimator.oversized import measurable
 from cemt.estimator.pairs import pair_of
 from cemt.formats.documents.columns import usual_role
 from cemt.formats.marks import parse_severity
-from cemt.judge.reply import mqm_score
-from cemt.judge.scores import changed
 from cemt.labels.sentence import SentenceLabels
 from cemt.resources.measure_counts import MeasureCounts
 
@@ -39,6 +37,7 @@ class Mark(NamedTuple):
     segment: Segment
     correct: bool | None  # of its first hypothesis; None for a row that a reviewer has skipped
     draw: Draw | None
+    flagged_in_job: bool  # by a check of the whole job: among the marks, or in the job that it was drawn from
 
     @property
     def passed_over(self) -> str:
@@ -52,35 +51,36 @@ class Marks(NamedTuple):
     labels: SentenceLabels
     meaning: str
 
-    def by_pair(self, estimator: Estimator, left_out: Counter[str]) -> dict[str, list[Mark]]:
-        """The marks of each language pair, each source once. A sample ends at its last mark."""
-        marks = self._marks(estimator)
+    def by_pair(self, estimator: Estimator, checker: Checker | None) -> tuple[dict[str, list[Mark]], Counter[str]]:
+        """The marks of each language pair, each source once, and how many are left out for each cause."""
+        marks, left_out = list(self._marks(estimator, checker or Checker())), Counter[str]()
         ends = {mark.draw.sample: mark.draw.position for mark in marks if mark.draw and mark.correct is not None}
         pairs: dict[str, dict[int, Mark]] = {}
         for mark in marks:
             members = pairs.setdefault(pair_of(mark.segment.languages), {})
             if mark.draw.position > ends.get(mark.draw.sample, 0) if mark.draw else mark.correct is None:
-                left_out["unlabelled"] += 1
+                left_out["unlabelled"] += 1  # a sample ends at its last mark
             elif members.setdefault(source_key(mark.segment), mark) is not mark:
                 left_out["repeated"] += 1
-        return {pair: list(members.values()) for pair, members in pairs.items()}
+        return {pair: list(members.values()) for pair, members in pairs.items()}, left_out
 
-    def _marks(self, estimator: Estimator) -> list[Mark]:
+    def _marks(self, estimator: Estimator, checker: Checker) -> Iterator[Mark]:
         learned = estimator.resources[MeasureCounts(self.labels)] if self.labels.definition.fit else None
-        marks = []
+        checker = checker.for_job(self.segments)
         for run in runs(self.segments, _CHUNK_SIZE):
             chunk = Chunk(run, estimator.manifest.tokenizer)
             values = self.labels.values(chunk, run, learned)[chunk.lists.starts]
             for segment, value, correct in zip(run, values, self.labels.is_correct(values), strict=True):
-                marks.append(Mark(segment, None if np.isnan(value) else bool(correct), Draw.of(segment)))
-        return marks
+                draw = Draw.of(segment)
+                flagged = (draw and draw.flagged_in_job and checker.job_checks) or is_flagged_in_job(segment, checker)
+                yield Mark(segment, None if np.isnan(value) else bool(correct), draw, bool(flagged))
 
 
 def marks_for(estimator: Estimator, segments: Iterable[Segment], max_ter: float | None = None) -> Marks:
     """Labelled by `max_ter` if it is given; else by the model's own measure if all have that; else by their marks."""
     own, level = estimator.manifest.sentence, estimator.manifest.need_sentences("a label")
-    given = whole_samples(list(measurable(segments, tokenizer(estimator.manifest.tokenizer))))
-    if not (rows := [restored(segment) for segment in given]):
+    rows = whole_samples(list(measurable(segments, tokenizer(estimator.manifest.tokenizer))))
+    if not rows:
         raise InputError("the input has no segments")
     if all(_cell(row, "verdict") == "review" for row in rows):
         raise InputError("these are only rows that triage sent to review, so no random sample; use cemt sample")
@@ -91,9 +91,8 @@ def marks_for(estimator: Estimator, segments: Iterable[Segment], max_ter: float 
         labels = SentenceLabels("ter", threshold=max_ter, lowercase=False, partial=sampled)
         return Marks(_each_drawn_once(rows), labels, labels.meaning())
     measured = [own.applies(row, row.hypotheses[0]) for row in rows]
-    if is_kept(own) or (sampled and not any(measured)):
-        return _from_marks(rows, sampled)
-    if not all(measured) and any(_mark(row) is not None for row in rows):
+    has_marks = not all(measured) and any(_mark(row) is not None or row.hypotheses[0].errors_by for row in rows)
+    if has_marks or is_kept(own) or (sampled and not any(measured)):
         return _from_marks(rows, sampled)
     return Marks(_each_drawn_once(rows), dataclasses.replace(own, partial=own.partial or sampled), level.meaning)
 
@@ -108,7 +107,8 @@ def is_kept(labels: SentenceLabels) -> bool:
 
 
 def unlabelled(segment: Segment) -> Segment:
-    hypotheses = [replace(h, quality=None, errors=None, tags=None, source_tags=None) for h in segment.hypotheses]
+    no_labels = dict.fromkeys(["quality", "errors", "errors_by", "tags", "source_tags"])
+    hypotheses = [replace(hypothesis, **no_labels) for hypothesis in segment.hypotheses]
     copy = changed(segment, references=[], reference_words=None, hypotheses=hypotheses)
     copy.row = None  # whose cells may be labels too
     return copy
@@ -126,7 +126,11 @@ def _each_drawn_once(rows: Sequence[Segment]) -> list[Segment]:
 
 def _from_marks(rows: Sequence[Segment], sampled: bool) -> Marks:
     """Where a translation has several marks, from several reviewers or for several errors, a no outweighs a yes."""
-    _refuse_judges_errors(rows)
+    if judges := [name for row in rows if (name := row.hypotheses[0].errors_by) and _mark(row) is None]:
+        raise InputError(
+            f"{len(judges):,} segments have the errors of the judge {judges[0]} in place of a reviewer's mark;"
+            " mark them, or give the marks as they were before cemt judge"
+        )
     copies: dict[object, list[Segment]] = {}
     for row in rows:
         name = row.id if _cell(row, "severity") is None else None  # in an LQA sheet, it may number the errors
@@ -149,21 +153,6 @@ def _from_marks(rows: Sequence[Segment], sampled: bool) -> Marks:
     return Marks(list(map(_with_mark, firsts, marks)), dataclasses.replace(_KEPT, partial=True), meaning)
 
 
-def _refuse_judges_errors(rows: Sequence[Segment]) -> None:
-    """`cemt judge` puts its errors where a rater's would be. They are known by the score that each has beside it."""
-    firsts = (row.hypotheses[0] for row in rows)
-    matching = [
-        {name for name, score in (first.features or {}).items() if score == mqm_score(first.errors)}
-        for first in firsts
-        if first.errors is not None and "kept" not in (first.quality or ())
-    ]
-    if matching and (judges := set.intersection(*matching)):
-        raise InputError(
-            f"{len(matching):,} segments have the errors of the judge {min(judges)} in place of a reviewer's mark;"
-            " mark them, or give the marks as they were before cemt judge"
-        )
-
-
 def _mark(row: Segment) -> bool | None:
     first = row.hypotheses[0]
     quality = first.quality or {}
@@ -175,13 +164,13 @@ def _mark(row: Segment) -> bool | None:
         return quality[MAJOR_ERRORS] == 0
     severities = _severities(row)
     is_sheet = _cell(row, "severity") is not None and _cell(row, "kept") is None  # where an empty cell means no error
-    return "major" not in severities if severities or is_sheet or first.errors is not None else None
+    return "major" not in severities if severities or is_sheet or first.rater_errors is not None else None
 
 
 def _severities(row: Segment) -> list[str | None]:
     """Of its errors, in a table's column or in a record."""
     stated = parse_severity(_cell(row, "severity") or "", row.origin)
-    return [stated] if stated else [error.severity for error in row.hypotheses[0].errors or ()]
+    return [stated] if stated else [error.severity for error in row.hypotheses[0].rater_errors or ()]
 
 
 def _cell(row: Segment, role: str) -> str | None:

@@ -1,7 +1,7 @@
 """How much is accepted and how much is left to review, in segments and source words: the units of a quote."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Mapping
 from functools import cache
 
 import msgspec
@@ -18,17 +18,13 @@ def _word_pattern() -> regex.Pattern[str]:
     return regex.compile(rf"{_CHARACTER}|[\p{{L}}\p{{N}}][^{_BETWEEN}{_CHARACTER}]*", regex.V1)
 
 
-def count_words(text: str) -> int:
-    """Words as CAT tools count them: what stands between spaces, if it has a letter or a digit.
-
-    In Chinese, Japanese, Thai and other scripts without spaces, each character counts as a word.
-    """
-    return len(_word_pattern().findall(text))
-
-
 def volume_of(source: str | None, translation: str) -> int:
-    """The words that a segment is priced by: those of its source or, without one, of its translation."""
-    return count_words(translation if source is None else source)
+    """The words that a segment is priced by: those of its source or, without one, of its translation.
+
+    As in CAT tools, a word is what stands between spaces, if it has a letter or a digit. In Chinese, Japanese, Thai and
+    other scripts without spaces, each character counts as a word.
+    """
+    return len(_word_pattern().findall(translation if source is None else source))
 
 
 class Volume(msgspec.Struct):
@@ -70,11 +66,11 @@ class Tally(msgspec.Struct):
             self.flags[flag] = self.flags.get(flag, 0) + 1
 
     def __str__(self) -> str:
-        return "\n".join(self._lines())
+        files = [f"{file}: {split}" for file, split in self.files.items()]
+        lines = [*files, f"in all: {self.total}"] if len(files) > 1 else [str(self.total)]
+        return "\n".join([*lines, f"flagged: {by_flag(self.flags)}"] if self.flags else lines)
 
-    def _lines(self) -> Iterator[str]:
-        if len(self.files) > 1:
-            yield from (f"{file}: {split}" for file, split in self.files.items())
-        yield f"{'in all: ' if len(self.files) > 1 else ''}{self.total}"
-        if self.flags:
-            yield "flagged: " + ", ".join(f"{count:,} {flag}" for flag, count in Counter(self.flags).most_common())
+
+def by_flag(counts: Mapping[str, int]) -> str:
+    """As in "12 number, 3 tag"."""
+    return ", ".join(f"{count:,} {flag}" for flag, count in Counter(counts).most_common())

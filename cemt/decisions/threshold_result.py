@@ -1,13 +1,14 @@
 """What `cemt threshold` found, as data and in words."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from textwrap import indent
 from typing import Self
 
 import msgspec
 
 from cemt.decisions.bound import Evidence
+from cemt.decisions.tally import by_flag
 from cemt.estimator.cut import Cut
 from cemt.estimator.pairs import UNSTATED, pair_title
 
@@ -34,7 +35,7 @@ class PairResult(msgspec.Struct, kw_only=True):
 
     def lines(self) -> Iterator[str]:
         if self.flagged:
-            yield f"{self.flagged:,} of those used have a flag, and are never accepted ({tally(self.flags)})."
+            yield f"{self.flagged:,} of those used have a flag, and are never accepted ({by_flag(self.flags)})."
         if self.skipped:
             yield f"{self.skipped:,} rows were skipped by the reviewer, and count as wrong."
         if self.weighed_on:
@@ -109,7 +110,3 @@ class ThresholdResult(msgspec.Struct):
             yield "It says nothing of errors that leave a sentence correct by that meaning."
         if not all(self.languages.values()):
             yield "Each try on the same segments adds its own chance of a false bound, so use new ones for another."
-
-
-def tally(flags: Mapping[str, int]) -> str:
-    return ", ".join(f"{count:,} {flag}" for flag, count in sorted(flags.items(), key=lambda pair: (-pair[1], pair[0])))

@@ -3,24 +3,34 @@
 The results of the checks alone are written in the same way, so nothing here imports a model.
 """
 
+import json
+import logging
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from cemt.checks import Checked
 from cemt.corpus.records import Hypothesis, Segment
-from cemt.decisions.verdict_tables import ADDED, cells_of, table_of
 from cemt.errors import InputError
 from cemt.files import StrPath, same_file
 from cemt.formats.destinations import MARKED, TABLES, WRITTEN_BACK, output_format
 from cemt.formats.documents import po_verdicts, workbook_verdicts, xliff_verdicts
 from cemt.formats.documents.notes import Note, require_same_text
+from cemt.formats.documents.spreadsheet import is_own_table
 from cemt.formats.lines import ENCODING, name_of, open_bytes
 from cemt.formats.reading import format_of, read
 from cemt.formats.writing import table_bytes, write_bytes, write_records
+from cemt.judge.reply import finding_of
 
 if TYPE_CHECKING:
-    from cemt.decisions.verdicts import Verdict
+    from cemt.decisions.triage import Verdict
+
+logger = logging.getLogger(__name__)
+
+ADDED = ("verdict", "confidence", "flags", "doubtful", "findings", "omitted")  # to a workbook that is written back
+_FIRST = ("id", "verdict", "confidence", "flags", "source", "translation", "doubtful")
+_FIRST_WITHOUT_MODEL = ("id", "verdict", "flags", "source", "translation")
+_WHERE_FILLED = ("omitted", "file", "key")
 
 
 def write_verdicts(
@@ -89,7 +99,9 @@ class Original:
         if self._format == "po":
             return po_verdicts.with_verdicts(self._content, notes, self._name, set_state, encoding)
         rows = [
-            (note.segment.row, [*map(cells_of(note).get, ADDED)]) for note in notes if note.segment and note.segment.row
+            (note.segment.row, [*map(_cells_of(note).get, ADDED)])
+            for note in notes
+            if note.segment and note.segment.row
         ]
         return workbook_verdicts.with_columns(self._content, self._name, ADDED, rows)
 
@@ -104,7 +116,7 @@ def note_of(result: "Verdict | Checked", segment: Segment) -> Note:
     if isinstance(result, Checked):
         return Note(False if result.flags else None, None, flags=result.flags, findings=findings, segment=segment)
     if result.verdict == "review" and result.judge:  # its minor errors too may have decided
-        findings = list(dict.fromkeys([*findings, *result.judge.messages()]))
+        findings = list(dict.fromkeys([*findings, *(finding_of(error).message for error in result.judge.errors)]))
     doubtful, omitted = ([span.text or "" for span in spans] for spans in (result.doubtful, result.omitted))
     return Note(result.verdict == "accept", result.confidence, doubtful, result.flags, omitted, findings, segment)
 
@@ -119,3 +131,68 @@ def _segment_of(verdict: "Verdict") -> Segment:
         file=verdict.file,
         key=verdict.key,
     )
+
+
+def _cells_of(note: Note) -> dict[str, object]:
+    assert note.segment is not None
+    return {
+        "id": note.segment.id,
+        "verdict": note.verdict,
+        "confidence": None if note.confidence is None else round(note.confidence, 4),
+        "flags": " ".join(note.flags),
+        "source": note.segment.source,
+        "translation": note.segment.hypotheses[0].text,
+        "doubtful": " | ".join(note.doubtful),
+        "findings": " ".join(note.findings),
+        "omitted": " | ".join(note.omitted),
+        "file": note.segment.file,
+        "key": note.segment.key,
+    }
+
+
+def table_of(notes: Sequence[Note]) -> list[list[object]]:
+    """The header, and a row for each verdict: its first columns, the input's others, and then the findings."""
+    first = _FIRST_WITHOUT_MODEL if notes and notes[0].confidence is None else _FIRST
+    ours = [_cells_of(note) for note in notes]
+    theirs = [_input_cells(note.segment) for note in notes if note.segment]
+    others = list(dict.fromkeys(heading for cells in theirs for heading in cells))
+    last = ["findings"]
+    for heading in _WHERE_FILLED:
+        if any(own[heading] and own[heading] != given.get(heading) for own, given in zip(ours, theirs, strict=True)):
+            last.append(heading)
+    header = list(first)
+    for heading in others:
+        header.append(_free(heading, " (input)", [*header, *others]) if heading in first else heading)
+    for heading in last:
+        header.append(_free(heading, " (cemt)", header))
+    if renamed := [new for new, old in zip(header, [*first, *others, *last], strict=True) if new != old]:
+        logger.warning(
+            f"the input has headings that verdicts have too, so the table has {', '.join(map(repr, renamed))}"
+        )
+    return [
+        list(header),
+        *(
+            [*map(own.get, first), *(_cell(given.get(heading)) for heading in others), *map(own.get, last)]
+            for own, given in zip(ours, theirs, strict=True)
+        ),
+    ]
+
+
+def _input_cells(segment: Segment) -> dict[str, Any]:
+    """A table's other columns, or else `meta`. An earlier verdict among them is replaced."""
+    cells = meta_cells(segment) if segment.row is None else segment.row.cells
+    if cells.get("verdict") in ("accept", "review", "") and is_own_table(cells):
+        return {heading: cell for heading, cell in cells.items() if heading not in ADDED}
+    return cells
+
+
+def meta_cells(segment: Segment) -> dict[str, Any]:
+    return segment.meta if isinstance(segment.meta, dict) else {} if segment.meta is None else {"meta": segment.meta}
+
+
+def _free(heading: str, suffix: str, taken: Sequence[str]) -> str:
+    return _free(heading + suffix, suffix, taken) if heading in taken else heading
+
+
+def _cell(value: Any) -> object:
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else value

@@ -3,9 +3,14 @@
 from collections.abc import Iterator
 
 import msgspec
+import numpy as np
+from scipy.special import expit, logit
 
 from cemt.estimator.pairs import UNSTATED
-from cemt.models.weighing import Weighing
+from cemt.models.logistic import logistic_regression
+
+_LEAST_MODEL_WEIGHT = 0.05  # so that the model still orders what the judge finds equal
+_SUREST = 1e-6
 
 
 class Signature(msgspec.Struct, frozen=True, kw_only=True):
@@ -34,6 +39,31 @@ class Signature(msgspec.Struct, frozen=True, kw_only=True):
 
 def _by_name(checks: tuple[str, ...]) -> dict[str, str]:
     return {entry.partition(":")[0]: entry for entry in checks}
+
+
+class Weighing(msgspec.Struct, frozen=True):
+    """P(correct) = sigmoid(model * logit(confidence) - judge * log(1 - score) + bias), for MQM scores (<= 0)."""
+
+    model: float
+    judge: float
+    bias: float
+    vetoes: bool = True  # a major error still sends a segment to review, whatever its probability
+    floor: float = 0.0  # below this confidence of the model's, the judge is not asked and nothing is accepted
+
+    def __call__(self, confidence: np.ndarray | float, score: np.ndarray | float) -> np.ndarray:
+        return expit(_terms(confidence, score) @ [self.model, self.judge, self.bias])
+
+    @classmethod
+    def fit(cls, confidence: np.ndarray, score: np.ndarray, correct: np.ndarray) -> "Weighing":
+        """Logistic regression with no negative weight. A Gaussian prior decides what few labels leave open."""
+        terms, lowest = _terms(confidence, score), [_LEAST_MODEL_WEIGHT, 0, -np.inf]
+        weights, _ = logistic_regression(terms, correct, mean=[1, 1, 0], deviation=[1, 1, 2], lowest=lowest)
+        return cls(*weights.tolist())
+
+
+def _terms(confidence: np.ndarray | float, score: np.ndarray | float) -> np.ndarray:
+    log_odds = logit(np.clip(confidence, _SUREST, 1 - _SUREST))
+    return np.stack(np.broadcast_arrays(log_odds, -np.log1p(np.negative(score)), 1.0), axis=-1)
 
 
 class Cut(Signature, frozen=True):

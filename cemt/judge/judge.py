@@ -1,27 +1,61 @@
 """An LLM as judge: questions in, judgements out, in order."""
 
 import threading
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
 from itertools import tee
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 from cemt.checks import Glossary
-from cemt.corpus.records import Hypothesis, Segment, checked
+from cemt.corpus.records import Segment, checked
 from cemt.errors import InputError
 from cemt.files import StrPath
-from cemt.judge.prompt import INSTRUCTIONS, Question, response_format, with_context
+from cemt.judge.prompt import INSTRUCTIONS, RESPONSE_FORMAT, Question, with_context
 from cemt.judge.reply import Judgement
-from cemt.judge.scores import changed, with_score
+from cemt.judge.scores import with_scores
 from cemt.judge.server import NoReply, Server, base_url
 from cemt.judge.store import ReplyStore, digest
-from cemt.judge.usage import Usage
 
 _T = TypeVar("_T")
 _READ_AHEAD = 1000  # items that wait behind a slow request
 _VERSION = 1  # of the user's message and the reading of a reply; a change voids the cuts that were proved
+_BYTES_A_TOKEN = 4
+
+
+@dataclass
+class Usage:
+    """Counts since the judge was made. As a string, they are one line."""
+
+    replies: int = 0  # new ones, which were paid for
+    input_tokens: int = 0  # of those, as the server counts them
+    output_tokens: int = 0
+    stored: int = 0  # replies that came from the cache
+    verdicts: int = 0  # the translations that got a score
+    failures: Counter[str] = field(default_factory=Counter)  # the translations without a verdict, by cause
+    unsent: dict[str, Mapping[str, Any]] = field(default_factory=dict)  # in a dry run: the requests, by digest
+
+    def __str__(self) -> str:
+        tokens = f"{self.input_tokens:,} tokens in, {self.output_tokens:,} out"
+        return f"the judge gave {self.replies:,} new replies ({tokens}), and {self.stored:,} came from the cache"
+
+    def forecast(self) -> str:
+        """What sending the requests of a dry run would take."""
+        requests = self.unsent.values()
+        size = sum(len(message["content"].encode()) for request in requests for message in request["messages"])
+        most = sum(request.get("max_tokens", 0) for request in requests)
+        return (
+            f"{len(requests):,} requests, with about {size // _BYTES_A_TOKEN:,} tokens in"
+            f"{f' and at most {most:,} out' if most else ''}; {self.stored:,} more replies are in the cache"
+        )
+
+
+def failure_warning(failures: Counter[str]) -> str | None:
+    """How many translations got no verdict, with the three commonest causes."""
+    causes = "; ".join(f"{count:,} as {cause}" for cause, count in failures.most_common(3))
+    return f"the judge gave no verdict on {failures.total():,} translations: {causes}" if failures else None
 
 
 class Judge:
@@ -69,7 +103,7 @@ class Judge:
         self._instructions = (prompt or INSTRUCTIONS).strip()
         if style_guide and style_guide.strip():
             self._instructions += f"\n\nThe translation must also follow this style guide:\n{style_guide.strip()}"
-        chosen = {"model": name, "temperature": 0, "max_tokens": 2000, "response_format": response_format()}
+        chosen = {"model": name, "temperature": 0, "max_tokens": 2000, "response_format": RESPONSE_FORMAT}
         self._parameters = {key: value for key, value in {**chosen, **(parameters or {})}.items() if value is not None}
         self.name, self._neighbours, self.usage = name, neighbours, Usage()
         self.signature = f"{name}:{digest([_VERSION, self._instructions, self._parameters, neighbours])[:12]}"
@@ -83,7 +117,7 @@ class Judge:
     def annotate(self, segments: Iterable[Segment], glossary: StrPath | Glossary | None = None) -> Iterator[Segment]:
         """The segments, with the judge's score under each hypothesis's `features`, and its `errors`.
 
-        A hypothesis keeps the errors that it has already, as they may be a rater's. One without a verdict has no score.
+        `errors_by` then names the judge. A hypothesis keeps a rater's errors. One without a verdict has no score.
         """
         terms = glossary if glossary is None or isinstance(glossary, Glossary) else Glossary(glossary)
         given, to_place = tee(checked(segments))
@@ -92,16 +126,17 @@ class Judge:
             for given_segment, segment in zip(given, with_context(to_place), strict=True)
             for hypothesis in segment.hypotheses
         )
-        judged: list[Hypothesis] = []
+        answers: list[Judgement] = []
         for segment, judgement in self.ask(questions):
             assert judgement is not None
-            hypothesis = with_score(segment.hypotheses[len(judged)], self.name, judgement.score)
-            if hypothesis.errors is None and not judgement.failure:
-                hypothesis.errors = judgement.errors
-            judged.append(hypothesis)
-            if len(judged) == len(segment.hypotheses):
-                yield changed(segment, hypotheses=judged)
-                judged = []
+            answers.append(judgement)
+            if len(answers) == len(segment.hypotheses):
+                judged = with_scores(segment, self.name, (answer.score for answer in answers))
+                for hypothesis, answer in zip(judged.hypotheses, answers, strict=True):
+                    if hypothesis.rater_errors is None and not answer.failure:
+                        hypothesis.errors, hypothesis.errors_by = answer.errors, self.name
+                yield judged
+                answers = []
 
     def ask(self, items: Iterable[tuple[_T, Question | None]]) -> Iterator[tuple[_T, Judgement | None]]:
         """Each item with the answer to its question, in order, while later questions are under way.
@@ -113,7 +148,9 @@ class Judge:
         failed = set()  # keeps them in `asked`; other answers are found in the store
 
         def submit(question: Question) -> Future[Judgement]:
-            key = digest(request := self._request(question))
+            system, user = self._instructions, question.message(self._neighbours)
+            messages = [{"role": "system", "content": system}, {"role": "user", "content": user}]
+            key = digest(request := self._parameters | {"messages": messages})
             asked[key] = future = asked.get(key) or pool.submit(self._judgement, question, request, cancelled)
             return future
 
@@ -129,10 +166,6 @@ class Judge:
         finally:
             cancelled.set()
             pool.shutdown(cancel_futures=True)  # it waits for the replies that are being paid for, and stores them
-
-    def _request(self, question: Question) -> dict[str, Any]:
-        messages = {"system": self._instructions, "user": question.message(self._neighbours)}
-        return self._parameters | {"messages": [{"role": role, "content": text} for role, text in messages.items()]}
 
     def _judgement(self, question: Question, request: dict[str, Any], cancelled: threading.Event) -> Judgement:
         key, texts, usage = digest(request), (question.segment.source or "", question.translation), self.usage

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from cemt.checks import Glossary
-from cemt.corpus.records import Segment, checked, fault
-from cemt.judge.scores import changed
+from cemt.corpus.records import Segment, changed, checked, fault
 
 INSTRUCTIONS = """\
 You review one translation against its source, as a professional reviser would, and list its errors.
@@ -52,10 +51,11 @@ def _object(properties: dict[str, Any]) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
-def response_format() -> dict[str, Any]:
-    """The JSON schema of a reply, as a chat-completions request states it."""
-    schema = _object({"errors": {"type": "array", "items": _object(_FIELDS)}})
-    return {"type": "json_schema", "json_schema": {"name": "translation_errors", "strict": True, "schema": schema}}
+_SCHEMA = _object({"errors": {"type": "array", "items": _object(_FIELDS)}})
+RESPONSE_FORMAT = {
+    "type": "json_schema",
+    "json_schema": {"name": "translation_errors", "strict": True, "schema": _SCHEMA},
+}
 
 
 class Question(NamedTuple):

@@ -1,14 +1,14 @@
 """From a judge's reply to errors at places in the text, and a score."""
 
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from typing import Any, Self
 
 import msgspec
 import regex
 
 from cemt.corpus.findings import Finding, Severity, Side, Span
 
-MAJOR_ERROR, FAILED = "judge", "judge_failed"  # flags
 _PENALTIES = {"minor": 1, "major": 5}  # MQM's
 _WORST = 25
 _SEVERITIES: dict[str, Severity] = {"minor": "minor", "major": "major", "critical": "major"}
@@ -27,22 +27,14 @@ class Judgement(msgspec.Struct, omit_defaults=True, frozen=True):
     def findings(self) -> list[Finding]:
         """One for each major error, or one for the failure."""
         if self.failure:
-            return [Finding(FAILED, f"The judge gave no verdict: {self.failure}.")]
+            return [Finding("judge_failed", f"The judge gave no verdict: {self.failure}.")]
         return [finding_of(error) for error in self.errors if error.severity == "major"]
-
-    def messages(self) -> list[str]:
-        """A sentence for each error, minor or major."""
-        return [finding_of(error).message for error in self.errors]
-
-
-def mqm_score(errors: Iterable[Span]) -> float:
-    return float(-min(sum(_PENALTIES[error.severity or "major"] for error in errors), _WORST))
 
 
 def finding_of(error: Span) -> Finding:
     kind = f" ({error.category})" if error.category else ""
     message = f"The judge sees a {error.severity} error{kind}{': ' + error.reason if error.reason else '.'}"
-    return Finding(MAJOR_ERROR, message, *((error.side, error.start, error.end) if error.text else ()))
+    return Finding("judge", message, *((error.side, error.start, error.end) if error.text else ()))
 
 
 class Reply(msgspec.Struct, omit_defaults=True, frozen=True):
@@ -55,14 +47,20 @@ class Reply(msgspec.Struct, omit_defaults=True, frozen=True):
     output_tokens: int = 0
 
     @classmethod
-    def from_completion(cls, body: bytes) -> "Reply":
-        """Raises msgspec.DecodeError if `body` is no chat completion."""
-        completion = msgspec.json.decode(body, type=_Completion)
-        if not completion.choices:
-            raise msgspec.DecodeError("no choices")
-        choice, usage = completion.choices[0], completion.usage or _Usage()
-        tokens = usage.prompt_tokens or 0, usage.completion_tokens or 0
-        return cls(choice.message.content, choice.finish_reason, bool(choice.message.refusal), *tokens)
+    def from_completion(cls, completion: Any) -> Self:
+        """From decoded JSON. Raises msgspec.DecodeError if that is no chat completion."""
+        try:
+            choice, usage = completion["choices"][0], completion.get("usage") or {}
+            fields = {
+                "content": choice["message"].get("content"),
+                "finish_reason": choice.get("finish_reason"),
+                "refused": bool(choice["message"].get("refusal")),
+                "input_tokens": usage.get("prompt_tokens") or 0,
+                "output_tokens": usage.get("completion_tokens") or 0,
+            }
+        except (LookupError, TypeError, AttributeError):
+            raise msgspec.DecodeError("it has no chat completion") from None
+        return msgspec.convert(fields, cls)
 
     def judgement(self, source: str, translation: str) -> Judgement:
         """Anything but a whole list of errors is a failure, and never taken for an empty list."""
@@ -83,27 +81,8 @@ class Reply(msgspec.Struct, omit_defaults=True, frozen=True):
         errors = list(dict.fromkeys(errors))
         if errors and not any(error.text or error.severity == "major" for error in errors):
             return Judgement(failure="its reply quotes no words that are in the text")
-        return Judgement(mqm_score(errors), errors)
-
-
-class _Message(msgspec.Struct):
-    content: str | None = None
-    refusal: str | None = None
-
-
-class _Choice(msgspec.Struct):
-    message: _Message
-    finish_reason: str | None = None
-
-
-class _Usage(msgspec.Struct):
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
-
-
-class _Completion(msgspec.Struct):
-    choices: list[_Choice]
-    usage: _Usage | None = None
+        penalty = sum(_PENALTIES[error.severity or "major"] for error in errors)
+        return Judgement(float(-min(penalty, _WORST)), errors)
 
 
 class _Error(msgspec.Struct):

@@ -2,37 +2,30 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import tee
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from cemt.corpus.records import Hypothesis, Segment
+from cemt.corpus.records import Segment, changed
 from cemt.errors import InputError
 
 if TYPE_CHECKING:  # a judge alone needs no torch
     from cemt.estimator.estimator import Estimator
 
-OWN_SCORE = "cemt"  # the name of a cemt model's confidence among outside scores
 
-
-def changed(segment: Segment, **fields: Any) -> Segment:
-    """A copy with other fields, which keeps what its reader noted, such as its `origin`."""
-    copy = replace(segment, **fields)
-    vars(copy).update(vars(segment))
-    return copy
-
-
-def with_score(hypothesis: Hypothesis, name: str, score: float | None) -> Hypothesis:
-    """With None, an earlier score of that name goes."""
-    features = {**(hypothesis.features or {}), name: score}
-    return replace(hypothesis, features={key: value for key, value in features.items() if value is not None} or None)
+def with_scores(segment: Segment, name: str, scores: Iterable[float | None]) -> Segment:
+    """A copy whose first hypotheses have these scores. With None, an earlier score of that name goes."""
+    hypotheses = list(segment.hypotheses)
+    for n, score in enumerate(scores):
+        features = {**(hypotheses[n].features or {}), name: score}
+        hypotheses[n] = replace(hypotheses[n], features={k: v for k, v in features.items() if v is not None} or None)
+    return changed(segment, hypotheses=hypotheses)
 
 
 def with_confidence(estimator: "Estimator", segments: Iterable[Segment]) -> Iterator[Segment]:
-    """The segments, with the model's confidence as one more outside score of each hypothesis."""
+    """The segments, with the model's confidence in each hypothesis as the outside score "cemt"."""
     if not estimator.manifest.need_sentences("an outside score").has_confidence:
         raise InputError("this model has no probabilities; run cemt calibrate first")
     given, to_score = tee(segments)
     for segment, result in zip(given, estimator.score(to_score), strict=True):
-        pairs = zip(segment.hypotheses, result.hypotheses, strict=True)
-        yield changed(segment, hypotheses=[with_score(own, OWN_SCORE, scored.confidence) for own, scored in pairs])
+        yield with_scores(segment, "cemt", (scored.confidence for scored in result.hypotheses))

@@ -135,8 +135,8 @@ class Server:
             except Exception:  # the class depends on the client's HTTP library
                 raise NoReply("the server's answer broke off") from None
         try:
-            reply = Reply.from_completion(content)
-        except (msgspec.DecodeError, UnicodeDecodeError):
+            reply = Reply.from_completion(msgspec.json.decode(content))
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
             raise NoReply("the server's answer is no chat completion") from None
         with self._lock:
             for parameter in left_out - self._rejected:

@@ -1,14 +1,23 @@
-"""A judge's replies, kept in the private cache under all that was asked, so that none is paid for twice."""
+"""A judge's replies, kept in the private cache under all that was asked, so that none is paid for twice.
+
+A batch API fills the same store, through files in OpenAI's layout.
+"""
 
 import hashlib
+import logging
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
 from cemt.cache import cache_entry
-from cemt.files import output
+from cemt.errors import InputError
+from cemt.files import StrPath, output
+from cemt.formats.lines import name_of, read_lines
 from cemt.judge.reply import Reply
+
+logger = logging.getLogger(__name__)
 
 
 def digest(asked: Any) -> str:
@@ -34,3 +43,37 @@ class ReplyStore:
 
     def _path(self, request_digest: str) -> Path:
         return self._folder / request_digest[:2] / f"{request_digest}.json"
+
+
+def write_requests(requests: Mapping[str, Mapping[str, Any]], path: StrPath) -> None:
+    """`requests` are by digest, which finds each reply its place whatever their order."""
+    with output(path) as file:
+        for custom_id, body in sorted(requests.items()):
+            line = {"custom_id": custom_id, "method": "POST", "url": "/v1/chat/completions", "body": body}
+            file.write(msgspec.json.encode(line) + b"\n")
+
+
+class _BatchLine(msgspec.Struct):
+    custom_id: Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{32}\Z")]  # the request's digest
+    response: dict[str, Any] | None = None
+    error: Any = None
+
+
+def store_replies(path: StrPath, store: ReplyStore) -> None:
+    """A request that failed leaves nothing in the store, so it is in the next file of requests."""
+    stored = failed = 0
+    for number, text in enumerate(read_lines(path, json=True), 1):
+        if not text.strip():
+            continue
+        try:
+            line = msgspec.json.decode(text, type=_BatchLine)
+            if line.response is None and line.error is None:
+                raise msgspec.DecodeError("it has no response and no error")
+            if line.response is None or line.response.get("status_code", 200) != 200:
+                failed += 1
+            else:
+                store.put(line.custom_id, Reply.from_completion(line.response.get("body")))
+                stored += 1
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise InputError(f"{name_of(path)}, line {number}: not a reply to --batch-out ({error})") from None
+    logger.info(f"{name_of(path)}: {stored:,} replies are stored" + (f"; {failed:,} requests failed" if failed else ""))

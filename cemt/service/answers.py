@@ -1,5 +1,6 @@
 """From a request's bytes to its answer's, with no HTTP. The work is that of `cemt score` and `cemt triage`."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -8,14 +9,13 @@ import msgspec
 from cemt.checks import Checker
 from cemt.corpus.profile import check_provides
 from cemt.corpus.records import Hypothesis, Segment, validate
-from cemt.decisions.acceptance import NoCutError
-from cemt.decisions.verdicts import Triage
+from cemt.decisions.triage import Triage
 from cemt.errors import InputError
 from cemt.estimator.estimator import Estimator
 from cemt.features.judges import scorers_among
 from cemt.judge.judge import Judge
 from cemt.service import messages
-from cemt.service.messages import AppliedCut, Problem, Refusal
+from cemt.service.messages import AppliedCut, Refusal
 
 
 class Answers:
@@ -32,7 +32,7 @@ class Answers:
     def score(self, body: bytes) -> messages.ScoreResponse:
         request = messages.decode(body, messages.ScoreRequest)
         if request.rerank and "sentence" not in self._estimator.manifest.levels:
-            raise messages.invalid("rerank", "this model scores only words, so it cannot rerank; leave the field out")
+            raise Refusal(422, "this model scores only words, so it cannot rerank; leave the field out", "rerank")
         self._check_needs(request.segments)
         watch = self._estimator.watch()
         results = self._estimator.score(
@@ -43,13 +43,12 @@ class Answers:
     def triage(self, body: bytes) -> messages.TriageResponse:
         request = messages.decode(body, messages.TriageRequest)
         if not self.can_triage:
-            raise InputError("this model gives no probability for a whole segment; send the request to /score")
+            raise Refusal(422, "this model gives no probability for a whole segment; send the request to /score")
         self._check_needs(request.segments)
-        try:
-            job = self.job(request.confidence, request.segments)
-        except NoCutError:
+        if request.confidence is None and not self.has_cut:
             cause = 'this service has no cut, so add the confidence from which to accept, as in "confidence": 0.8'
-            raise messages.invalid("confidence", cause) from None
+            raise Refusal(422, cause, "confidence")
+        job = self.job(request.confidence, request.segments)
         verdicts, acceptance = list(job(request.segments)), job.acceptance
         cuts = acceptance.applied
         return messages.TriageResponse(
@@ -108,6 +107,9 @@ def respond(answer: Callable[[bytes], msgspec.Struct], body: bytes) -> bytes:
     try:
         return msgspec.json.encode(answer(body))
     except InputError as error:
-        raise messages.refusal_of(error) from None
+        origin, _, cause = str(error).partition(": ")
+        if re.fullmatch(r"segments\[\d+]", origin):
+            raise Refusal(422, cause, origin) from None
+        raise Refusal(422, str(error)) from None
     except RecursionError:
-        raise Refusal(400, Problem("the JSON is nested too deeply; send a flatter `meta`")) from None
+        raise Refusal(400, "the JSON is nested too deeply; send a flatter `meta`") from None

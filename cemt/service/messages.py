@@ -4,14 +4,14 @@ import json
 import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Annotated, Any, TypeVar
 
 import msgspec
 
 from cemt.corpus.records import Segment
 from cemt.decisions.tally import Tally
-from cemt.decisions.verdicts import Verdict
-from cemt.errors import InputError
+from cemt.decisions.triage import Verdict
 from cemt.estimator.results import Result
 
 _SHAPE = '{"segments": [{"source": "...", "hypotheses": [{"text": "..."}]}]}'
@@ -74,9 +74,13 @@ class Problem(msgspec.Struct, omit_defaults=True):
 
 
 class Refusal(Exception):
-    def __init__(self, status: int, problem: Problem) -> None:
-        super().__init__(problem.detail)
-        self.status, self.problem = status, problem
+    def __init__(self, status: int, detail: str, path: str = "") -> None:
+        """`path` is that of the value at fault, such as `segments[1].source`."""
+        path = path.removeprefix(".")
+        within = re.fullmatch(r"segments\[(\d+)]\.?(.*)", path, re.DOTALL)
+        segment, field = (int(within[1]), within[2]) if within else (None, path)
+        self.status, self.problem = status, Problem(f"{path}: {detail}" if path else detail, segment, field or None)
+        super().__init__(self.problem.detail)
 
 
 _Request = TypeVar("_Request", ScoreRequest, TriageRequest)
@@ -88,45 +92,23 @@ def decode(body: bytes, kind: type[_Request]) -> _Request:
         text = body.decode("utf-8-sig")
         request = msgspec.json.decode(text, type=kind)
     except UnicodeDecodeError as error:
-        raise Refusal(400, Problem(f"the body is not UTF-8 text, at byte {error.start}; encode it as UTF-8")) from None
+        raise Refusal(400, f"the body is not UTF-8 text, at byte {error.start}; encode it as UTF-8") from None
     except msgspec.ValidationError as error:
         cause, _, path = str(error).rpartition(" - at `$") if " - at `$" in str(error) else (str(error), "", "")
         named = re.fullmatch("Object (?:missing required|contains unknown) field `(.*)`", cause, re.DOTALL)
         if named or cause.startswith("Expected `object`"):
             cause += f"; the least that a request has is {_SHAPE}, and /docs lists the other fields"
-        raise invalid(path.removesuffix("`") + (f".{named[1]}" if named else ""), cause) from None
+        raise Refusal(422, cause, path.removesuffix("`") + (f".{named[1]}" if named else "")) from None
     except msgspec.DecodeError as error:
-        raise _malformed(text, error) from None
+        with suppress(ValueError):  # Python and JavaScript write values that strict JSON lacks, such as NaN
+            for path, cause in _unreadable_values(json.loads(text), ""):
+                raise Refusal(422, cause, path.encode(errors="replace").decode()) from None
+        raise Refusal(400, f"{error}; send one JSON object, such as {_SHAPE}") from None
     for position, segment in enumerate(request.segments):
         segment.origin = f"segments[{position}]"
         if segment.id is None:
             segment.id = str(position)
     return request
-
-
-def refusal_of(error: InputError) -> Refusal:
-    """For input that has the right types, and that cannot be used all the same."""
-    origin, _, cause = str(error).partition(": ")
-    return invalid(origin, cause) if re.fullmatch(r"segments\[\d+]", origin) else invalid("", str(error))
-
-
-def invalid(path: str, cause: str) -> Refusal:
-    """A refusal of the value at a path such as `segments[1].source`."""
-    if not (path := path.removeprefix(".")):
-        return Refusal(422, Problem(cause))
-    within = re.fullmatch(r"segments\[(\d+)]\.?(.*)", path, re.DOTALL)
-    segment, field = (int(within[1]), within[2] or None) if within else (None, path)
-    return Refusal(422, Problem(f"{path}: {cause}", segment, field))
-
-
-def _malformed(text: str, error: msgspec.DecodeError) -> Refusal:
-    """Python and JavaScript write some values that strict JSON lacks; the lenient parser finds where they stand."""
-    try:
-        for path, cause in _unreadable_values(json.loads(text), ""):
-            return invalid(path.encode(errors="replace").decode(), cause)
-    except ValueError:
-        pass
-    return Refusal(400, Problem(f"{error}; send one JSON object, such as {_SHAPE}"))
 
 
 def _unreadable_values(value: Any, path: str) -> Iterator[tuple[str, str]]:

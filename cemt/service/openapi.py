@@ -24,24 +24,17 @@ def document(examples: dict[str, dict[str, Any]], max_body: int, has_token: bool
         "413": f"The body is longer than {max_body:,} bytes.",
         "422": "A segment or an option cannot be used.",
     }
-    paths: dict[str, Any] = {
-        "/health": {
-            "get": {"summary": "Whether the service is up", "responses": {"200": _body(messages.Health, "Up.")}}
-        }
-    }
+    health = {"summary": "Whether the service is up", "responses": {"200": _body(messages.Health, "Up.")}}
+    paths: dict[str, Any] = {"/health": {"get": health}}
+    problems = {status: _body(messages.Problem, cause) for status, cause in refusals.items()}
     for path, example in examples.items():
         summary, request, response = _ROUTES[path]
+        body = _body(request, "The example has what this model reads.", example=example)
         operation = {
             "summary": summary,
             "operationId": path[1:],
-            "requestBody": {
-                "required": True,
-                **_body(request, "The example has what this model reads.", example=example),
-            },
-            "responses": {
-                "200": _body(response, "One result a segment, in order."),
-                **{status: _body(messages.Problem, cause) for status, cause in refusals.items()},
-            },
+            "requestBody": {"required": True, **body},
+            "responses": {"200": _body(response, "One result a segment, in order."), **problems},
             "security": [{"token": []}] if has_token else [],
         }
         paths[path] = {"post": operation}

@@ -38,9 +38,8 @@ def test_an_audit_withdraws_a_guarantee_that_has_failed_and_keeps_a_history(cli,
     said = cli("triage", model, later).err
     assert "refuted the guarantee" in said and "guarantees nothing" in said and "REFUTED" in cli("inspect", model).out
     audit(20)
-    assert "prove it again" in audit(0).out and cemt.Triage(cemt.load(model)).acceptance.guarantee
     history = [json.loads(line)["stands"] for line in (model / "audits.jsonl").read_text().splitlines()]
-    assert history == [True, False, True]
+    assert history == [True, False]
 
 
 def test_a_refuted_guarantee_comes_back_only_with_a_new_proof(cli, proved, mark, file_of, tmp_path):
@@ -50,7 +49,8 @@ def test_a_refuted_guarantee_comes_back_only_with_a_new_proof(cli, proved, mark,
         marks = iter(["no"] * wrong + ["yes"] * 40)
         return cli("audit", model, mark(table, lambda row: next(marks), to=tmp_path / "marked.csv")).status
 
-    assert (status(8), status(20), status(8)) == (0, 1, 1)
+    assert (status(0), status(20), status(8), status(0)) == (0, 1, 1, 1)  # the first marks had confirmed it
+    assert cemt.Triage(cemt.load(model)).acceptance.guarantee is None
     assert "draw a new sample" in cli("threshold", model, tmp_path / "proof.csv", "--precision", 0.8).error
 
     estimator, segments = cemt.load(model), list(cemt.read(later))
@@ -83,6 +83,9 @@ def test_of_a_job_that_was_reviewed_in_full_only_the_accepted_count(proved, fres
         segment.hypotheses[0].quality = {"kept": float(kept)}
     (pair,) = cemt.audit(estimator, segments).languages.values()
     assert (pair.marked, pair.correct, pair.status) == (sum(accepted), sum(accepted), "confirmed")
+    assert "prove it again" in str(pair)
+    (pair,) = cemt.audit(estimator, segments, checker=cemt.Checker(skip="number")).languages.values()
+    assert pair.status == "stands"  # under other checks than those of the proof
     assert cemt.audit(estimator, cemt.read(file_of(fresh[200:260]))).stands is None  # by references, not by marks
 
 

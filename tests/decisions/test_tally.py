@@ -3,8 +3,8 @@ import logging
 import pytest
 
 import cemt
-from cemt.decisions.tally import Split, Volume, count_words
-from cemt.decisions.verdicts import Triage
+from cemt.decisions.tally import Split, Volume, volume_of
+from cemt.decisions.triage import Triage
 
 
 @pytest.mark.parametrize(
@@ -26,7 +26,7 @@ from cemt.decisions.verdicts import Triage
     ],
 )
 def test_words_are_counted_as_cat_tools_do(text, words):
-    assert count_words(text) == words
+    assert volume_of(text, "") == words
 
 
 def test_a_job_in_parts_is_summed_up_by_file_and_in_all(text_run, caplog):

@@ -12,7 +12,7 @@ from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 
 import cemt
-from cemt.models.weighing import Weighing
+from cemt.estimator.cut import Weighing
 
 
 def verdicts(ran):

@@ -31,6 +31,7 @@ def test_records_get_the_score_and_the_errors_and_can_be_read_again(cli, server,
     assert cli("judge", job, *server.flags, "-o", tmp_path / "judged.jsonl").status == 0
     ((wrong, right),) = [segment.hypotheses for segment in cemt.read(tmp_path / "judged.jsonl")]
     assert (wrong.features, right.features, right.errors) == ({"comet": 0.8, "mock": -5}, {"mock": 0}, [])
+    assert (wrong.errors_by, right.errors_by) == ("mock", "mock")
     reason = "It says something else."
     assert wrong.errors == [cemt.Span(6, 15, "translation", "major", "mistranslation", reason, "jeden Tag")]
 
@@ -39,6 +40,17 @@ def test_a_raters_errors_are_kept(cli, server, jsonl):
     server.answer = lambda *_: [server.error("Ziel")]
     ran = cli("judge", jsonl([{"source": "Aim", "hypotheses": [{"text": "Ziel", "errors": []}]}]), *server.flags)
     assert hypotheses(ran) == [{"text": "Ziel", "errors": [], "features": {"mock": -5}}]
+
+
+def test_a_judges_errors_give_way_to_the_next_judges_and_are_no_labels_for_words(cli, server, toy, jsonl, tmp_path):
+    server.answer = lambda q, _: [server.error(q["translation"].split()[0])] * (q["body"]["model"] == "mock")
+    job = jsonl([{"source": r["source"], "hypotheses": [{"text": r["references"][0]}]} for r in toy.records("train")])
+    cli("judge", job, *server.flags, "--judge", "first", "-o", tmp_path / "once.jsonl")
+    cli("judge", tmp_path / "once.jsonl", *server.flags, "-o", tmp_path / "twice.jsonl")
+    judged = list(cemt.read(tmp_path / "twice.jsonl"))
+    assert {(len(s.hypotheses[0].errors), s.hypotheses[0].errors_by) for s in judged} == {(1, "mock")}
+    with pytest.raises(cemt.InputError, match="needs a rater's"):
+        cemt.train(["features=text", "sentence=none", "word=given"], train=judged)
 
 
 def test_the_prompt_carries_the_context_and_the_segment_stays_data(cli, server, write):
