@@ -4,7 +4,7 @@ import copy
 import dataclasses
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -16,11 +16,10 @@ from cemt.decisions.marks import marks_for
 from cemt.detector.detector import Detector
 from cemt.errors import InputError
 from cemt.estimator.drift import TrainingStatistics
-from cemt.estimator.estimator import Estimator
+from cemt.estimator.estimator import Estimator, Scored
 from cemt.estimator.manifest import Manifest, TrainedLevel, Tuning
 from cemt.estimator.oversized import measurable
 from cemt.estimator.pairs import UNSTATED, pair_of
-from cemt.estimator.scored import Scored
 from cemt.estimator.tuning import tune
 from cemt.labels.sentence import SentenceLabels
 from cemt.metrics.outcomes import HOPELESS, Outcomes
@@ -34,7 +33,6 @@ _FALSE_ALARMS = 0.01  # the share of the correct translations that the detector 
 _ENOUGH_OF_A_CLASS = 200  # rows, to fit a calibration from nothing
 _PAIR_DEVIATION = 1.0  # in log-odds: how far one pair's reviewers are expected to be from those of all pairs
 _FEW = 100  # segments
-_METRICS = {"NCE": nce, "calibration error": calibration_error, "Brier score": brier}
 
 
 def calibrate(
@@ -130,10 +128,10 @@ def _outcomes(
 
     def undetected(members: list[Segment]) -> Iterator[Scored]:
         for scored in estimator.run(members, watch):
-            if scored.damage and "sentence" in levels:
+            if (margin := scored.layout.pop("margin", None)) is not None and "sentence" in levels:
                 values = estimator.labels("sentence", scored.chunk, scored.segments)
-                margins.append(scored.damage.margin[estimator.manifest.is_correct("sentence", values)])
-            yield scored._replace(damage=None)
+                margins.append(margin[estimator.manifest.sentence.is_correct(values)])
+            yield scored
 
     found = {pair: estimator.outcomes(undetected(members), levels) for pair, members in pairs.items()}
     watch.warn()
@@ -153,9 +151,10 @@ def _relaxed(detector: Detector | None, margins: list[np.ndarray]) -> Detector |
 
 
 def _retune(name: str, level: TrainedLevel, pairs: Mapping[str, Outcomes], dataset: str | None) -> None:
-    """All pairs together give the level's calibration. For sentences, each pair then gets its own."""
+    """All pairs together give the level's calibration. For sentences, each pair then gets one, with that as prior."""
     pairs = {pair: rows.select(rows.score > HOPELESS) for pair, rows in pairs.items()}
     rows, noun = Outcomes.join(list(pairs.values())), LEVELS[name].noun
+    pairs = {pair: part for pair, part in pairs.items() if len(part)}
     earlier = level.datasets.get(dataset or "", level)
     prior = earlier.calibration or (LOG_ODDS if earlier.probabilistic else None)
     if not rows.correct.any() or (rows.correct.all() and prior is None):
@@ -171,18 +170,16 @@ def _retune(name: str, level: TrainedLevel, pairs: Mapping[str, Outcomes], datas
     assert level.calibration
     for pair, part in pairs.items():
         calibration = level.calibration
-        if name == "sentence" and pair != UNSTATED and len(part) and not level.datasets:
+        if name == "sentence" and pair != UNSTATED and not level.datasets:
             if len(pairs) > 1 and _are_enough(part.correct):
                 calibration = Calibration.fit(part.score, part.correct)
             elif len(pairs) > 1:
                 calibration = calibration.adapted(part.score, part.correct, _PAIR_DEVIATION)
             level.languages[pair] = Tuning(level.probabilistic, None, level.estimate, dict(level.thresholds))
             _set_calibration(level.languages[pair], calibration, part.score)
-        if len(part):
-            where = "" if pair == UNSTATED else f" of {pair}"
-            logger.info(
-                f"on these {len(part):,} {noun}s{where}, which it is now fitted to: {_changes(part, calibration)}"
-            )
+        where = "" if pair == UNSTATED else f" of {pair}"
+        changes = ", ".join(_changes(part, calibration))
+        logger.info(f"on these {len(part):,} {noun}s{where}, which it is now fitted to: {changes}")
 
 
 def _are_enough(correct: np.ndarray) -> bool:
@@ -198,10 +195,8 @@ def _set_calibration(tuning: Tuning, calibration: Calibration, scores: np.ndarra
         tuning.thresholds["mark"] = tuning.thresholds["mcc"]
 
 
-def _changes(rows: Outcomes, calibration: Calibration) -> str:
-    def shown(metric: Callable[..., float | None], probability: np.ndarray | None) -> str:
-        value = None if probability is None else metric(rows.correct, probability)
-        return "none" if value is None else f"{value:.3f}"
-
-    after = calibration(rows.score)
-    return ", ".join(f"{title} {shown(m, rows.probability)} -> {shown(m, after)}" for title, m in _METRICS.items())
+def _changes(rows: Outcomes, calibration: Calibration) -> Iterator[str]:
+    for title, metric in {"NCE": nce, "calibration error": calibration_error, "Brier score": brier}.items():
+        before = None if rows.probability is None else metric(rows.correct, rows.probability)
+        values = before, metric(rows.correct, calibration(rows.score))
+        yield f"{title} " + " -> ".join("none" if value is None else f"{value:.3f}" for value in values)

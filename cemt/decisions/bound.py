@@ -38,11 +38,6 @@ class Evidence(msgspec.Struct, frozen=True):
     advice: str | None = None  # without a cut: why, and what would help
 
 
-def check_target(precision: float, level: float) -> None:
-    if not (0 < precision < 1 and 0.5 <= level < 1):
-        raise InputError(f"precision must lie between 0 and 1, and level between 0.5 and 1: got {precision}, {level}")
-
-
 def find_cut(
     confidence: np.ndarray, correct: np.ndarray, precision: float, level: float = 0.95, advise: bool = True
 ) -> Evidence:
@@ -51,9 +46,6 @@ def find_cut(
     Where there is none it can `advise` how much data would help, which takes far longer than the search.
     """
     confidence, correct = np.asarray(confidence, dtype=np.float64), np.asarray(correct, dtype=bool)
-    check_target(precision, level)
-    if confidence.shape != correct.shape or not len(correct):
-        raise InputError(f"a cut needs labelled segments: got {confidence.size} confidences and {correct.size} labels")
     if not np.isfinite(confidence).all():
         raise InputError("a confidence is not a finite number")
     ranking, n = Ranking.of(correct, confidence), len(correct)

@@ -10,7 +10,7 @@ from cemt.checks import Checker
 from cemt.corpus.findings import Finding
 from cemt.corpus.records import Segment, source_key
 from cemt.decisions import draws
-from cemt.decisions.bound import check_target, find_cut
+from cemt.decisions.bound import find_cut
 from cemt.decisions.marks import Mark, draws_of, marks_for
 from cemt.decisions.tally import by_flag
 from cemt.decisions.threshold_result import PairResult, ThresholdResult
@@ -50,7 +50,8 @@ def threshold(
         judge: the bound is then for the model and the judge, weighed together.
         judge_share: the judge is to be asked about at most this share of the unflagged segments.
     """
-    check_target(precision, level)
+    if not (0 < precision < 1 and 0.5 <= level < 1):
+        raise InputError(f"precision must lie between 0 and 1, and level between 0.5 and 1: got {precision}, {level}")
     job = Triage(estimator, confidence=0, checker=checker, judge=judge)  # which accepts all that any cut could
     if judge is None and judge_share != 1:
         raise InputError("a share for the judge needs a judge")

@@ -232,8 +232,7 @@ class Triage(Chain):
         checker: Checker | None = None,
         judge: Judge | None = None,
     ) -> None:
-        if not estimator.manifest.need_sentences("a cut").has_confidence:
-            raise InputError("a cut needs probabilities, and this model has none; run cemt calibrate first")
+        estimator.manifest.need_confidence("a cut")
         super().__init__(estimator, checker, judge, confidence)
         if not self.acceptance:
             raise InputError(

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from cemt.corpus.records import Segment, changed
-from cemt.errors import InputError
 
 if TYPE_CHECKING:  # a judge alone needs no torch
     from cemt.estimator.estimator import Estimator
@@ -24,8 +23,7 @@ def with_scores(segment: Segment, name: str, scores: Iterable[float | None]) -> 
 
 def with_confidence(estimator: "Estimator", segments: Iterable[Segment]) -> Iterator[Segment]:
     """The segments, with the model's confidence in each hypothesis as the outside score "cemt"."""
-    if not estimator.manifest.need_sentences("an outside score").has_confidence:
-        raise InputError("this model has no probabilities; run cemt calibrate first")
+    estimator.manifest.need_confidence("an outside score")
     given, to_score = tee(segments)
     for segment, result in zip(given, estimator.score(to_score), strict=True):
         yield with_scores(segment, "cemt", (scored.confidence for scored in result.hypotheses))

@@ -69,7 +69,6 @@ def test_it_says_why_no_cut_will_do(n, advice):
     assert advice in cut.advice
 
 
-@pytest.mark.parametrize("arguments", [([1], [1], 90), ([1], [1], 0.9, 1), ([], [], 0.9), ([np.nan], [1], 0.9)])
-def test_bad_arguments_are_refused(arguments):
+def test_a_confidence_that_is_no_number_is_refused():
     with pytest.raises(InputError):
-        find_cut(*arguments)
+        find_cut([np.nan], [1], 0.9)

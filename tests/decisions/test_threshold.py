@@ -94,6 +94,7 @@ def test_a_failed_write_leaves_the_model_whole(cli, model, fresh, file_of, monke
 
 def test_bad_input_gets_one_message(cli, model, fresh, file_of):
     assert "between 0 and 1" in cli("threshold", model, file_of(fresh[:3]), "--precision", 90).error
+    assert "level between 0.5 and 1" in cli("threshold", model, file_of(fresh[:3]), "--level", 1).error
     assert "no segments" in cli("threshold", model, file_of([])).error
     assert "line 2" in cli("threshold", model, file_of([fresh[0], fresh[1] | {"references": []}])).error
 
