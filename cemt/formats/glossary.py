@@ -2,7 +2,6 @@
 
 import logging
 import re
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
@@ -12,9 +11,10 @@ from xml.etree import ElementTree
 from babel import Locale
 
 from cemt.corpus.languages import language_of
+from cemt.corpus.normalizing import plain
 from cemt.errors import InputError
 from cemt.files import StrPath
-from cemt.formats.documents.headers import find_tables
+from cemt.formats.documents.spreadsheet import find_tables
 from cemt.formats.lines import ENCODING, extension, name_of, open_bytes
 
 logger = logging.getLogger(__name__)
@@ -51,32 +51,28 @@ class Entry:
     keep: bool = False  # a name that is not to be translated
 
 
-class Termbase(NamedTuple):
-    languages: list[str]  # the source language first, as far as the file says
-    entries: list[Entry]
-
-
-def read_glossary(path: StrPath, encoding: str = ENCODING) -> Termbase:
-    termbase = _read_tbx(path) if extension(path) in ("tbx", "xml") else _read_table(path, encoding)
-    if not termbase.entries:
+def read_glossary(path: StrPath, encoding: str = ENCODING) -> tuple[list[str], list[Entry]]:
+    """The languages, with the source's first as far as the file says, and the entries."""
+    languages, entries = _read_tbx(path) if extension(path) in ("tbx", "xml") else _read_table(path, encoding)
+    if not entries:
         raise InputError(f"{name_of(path)}: the glossary has no terms")
-    return termbase
+    return languages, entries
 
 
-def _plain(text: str) -> str:
+def _words(text: str) -> str:
     return " ".join(re.sub(r"[\W_]", " ", text.lower()).split())
 
 
 def _status(text: str) -> str | None:
-    plain = re.sub(r"term admn sts$|(?<=[a-z])term$", "", _plain(text))
-    return next((status for status, pattern in _STATUSES.items() if re.fullmatch(pattern, plain)), None)
+    words = re.sub(r"term admn sts$|(?<=[a-z])term$", "", _words(text))
+    return next((status for status, pattern in _STATUSES.items() if re.fullmatch(pattern, words)), None)
 
 
 def _role(heading: str) -> str | None:
     """One of _HEADINGS, or a language tag."""
-    heading = unicodedata.normalize("NFKC", heading.strip()[:100])
+    heading = plain(heading.strip()[:100])
     for role, pattern in _HEADINGS.items():
-        if re.fullmatch(pattern, _plain(re.sub(r"\(.*\)|\[.*\]", "", heading))):
+        if re.fullmatch(pattern, _words(re.sub(r"\(.*\)|\[.*\]", "", heading))):
             return role
     tag = re.fullmatch(r"(?!pos$)([a-z]{2,3})([-_]\w{2,4}){0,2}", heading.lower())
     if tag and (language_of(heading) if tag[2] else tag[1]) in _names()[0].values():  # "cat" and "est" are words
@@ -106,19 +102,15 @@ def _names() -> tuple[dict[str, str], dict[str, str]]:
     return languages, {name.lower(): code.lower() for name, code in qualifiers.items()}
 
 
-def _term_columns(roles: list[str | None]) -> list[str | None]:
+def _roles(header: list[str]) -> list[str | None]:
     """Where there are both, `source` and `target` win over what only looks like a language, such as `id` or `no`."""
+    roles = [_role(heading) for heading in header]
+    languages = [role for role in roles if role and role not in _HEADINGS]
     if SOURCE in roles or TARGET in roles:
-        languages = [role for role in roles if role and role not in _HEADINGS]
         if len(languages) == 1 and not (SOURCE in roles and (TARGET in roles or languages[0] in ("id", "no"))):
             return [(TARGET if SOURCE in roles else SOURCE) if role == languages[0] else role for role in roles]
         return [role if role in _HEADINGS else None for role in roles]
-    numbered = roles[0] in ("id", "no") and sum(role not in (None, *_HEADINGS) for role in roles) > 2
-    return [None, *roles[1:]] if numbered else roles
-
-
-def _roles(cells: list[str]) -> list[str | None]:
-    return _term_columns([_role(cell) for cell in cells] or [None])
+    return [None, *roles[1:]] if len(languages) > 2 and roles[0] in ("id", "no") else roles
 
 
 def _is_header(cells: list[str]) -> bool:
@@ -126,7 +118,7 @@ def _is_header(cells: list[str]) -> bool:
     return len(named) > 1 and any(role in (SOURCE, TARGET) or role not in _HEADINGS for role in named)
 
 
-def _read_table(path: StrPath, encoding: str) -> Termbase:
+def _read_table(path: StrPath, encoding: str) -> tuple[list[str], list[Entry]]:
     """Of a workbook, every sheet that has a glossary's header."""
     languages: list[str] = []
     entries, unused = [], []
@@ -149,7 +141,7 @@ def _read_table(path: StrPath, encoding: str) -> Termbase:
             f"{unused[0]}: a term without a translation is left out ({len(unused):,} in all);"
             " to keep a name as it is, repeat it as its translation, or give it the status `keep`"
         )
-    return Termbase(languages, entries)
+    return languages, entries
 
 
 def _entry(cells: list[tuple[str | None, str]], languages: list[str], origin: str) -> Entry:
@@ -179,7 +171,7 @@ def _entry(cells: list[tuple[str | None, str]], languages: list[str], origin: st
     return entry
 
 
-def _read_tbx(path: StrPath) -> Termbase:
+def _read_tbx(path: StrPath) -> tuple[list[str], list[Entry]]:
     """TBX 2 (`martif`, `termEntry`, `langSet`, `tig`) and TBX 3 (`tbx`, `conceptEntry`, `langSec`, `termSec`)."""
     name = name_of(path)
     with open_bytes(path) as stream:
@@ -195,7 +187,7 @@ def _read_tbx(path: StrPath) -> Termbase:
     concepts = (_concept(each, main, name) for each in _within(root, "termEntry", "conceptEntry"))
     entries = [entry for entry in concepts if entry.terms]
     languages = list(dict.fromkeys(term.language for entry in entries for term in entry.terms))
-    return Termbase(sorted(languages, key=lambda language: language_of(language) != main), entries)
+    return sorted(languages, key=lambda language: language_of(language) != main), entries
 
 
 def _within(element: ElementTree.Element, *names: str) -> list[ElementTree.Element]:
@@ -208,7 +200,7 @@ def _text(element: ElementTree.Element) -> str:
 
 def _notes(element: ElementTree.Element) -> Iterator[tuple[str, str]]:
     """A data category is a `type`, or in TBX 3 perhaps the element's own name."""
-    return ((_plain(each.get("type", each.tag)), _text(each)) for each in element.iter() if not len(each))
+    return ((_words(each.get("type", each.tag)), _text(each)) for each in element.iter() if not len(each))
 
 
 def _concept(concept: ElementTree.Element, main: str, name: str) -> Entry:

@@ -61,6 +61,12 @@ def read_lines(path: StrPath, encoding: str = ENCODING, json: bool = False) -> I
         yield from decode_lines(stream, name_of(path), encoding, json)
 
 
+def filled_lines(path: StrPath, encoding: str = ENCODING, json: bool = False) -> Iterator[tuple[str, str]]:
+    """The lines that are not blank, each after its place for messages, such as "file, line 7"."""
+    name, lines = name_of(path), enumerate(read_lines(path, encoding, json), 1)
+    return ((f"{name}, line {number}", line) for number, line in lines if line and not line.isspace())
+
+
 def decode_lines(stream: IO[bytes], name: str, encoding: str = ENCODING, json: bool = False) -> Iterator[str]:
     """`read_lines` for a stream that is already open."""
     try:

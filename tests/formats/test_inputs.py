@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import cemt
-from cemt.formats.languages import parse_pair
+from cemt.formats.values import parse_pair
 
 CASES = Path(__file__).parent / "cases" / "documents"
 TABLE = "source,mt\na,b\n"

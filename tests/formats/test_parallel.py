@@ -1,7 +1,7 @@
 import pytest
 
 from cemt.errors import InputError
-from cemt.formats.options import named_files
+from cemt.formats.inputs import named_files
 from cemt.formats.reading import read
 
 

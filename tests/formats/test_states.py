@@ -9,7 +9,7 @@ from lxml import etree
 
 import cemt
 from cemt.formats.documents.notes import Note
-from cemt.formats.documents.xliff_verdicts import with_verdicts
+from cemt.formats.documents.xliff import with_verdicts
 
 CASES = Path(__file__).parent / "cases" / "documents"
 ACCEPT, REVIEW = Note(True, 0.9), Note(False, 0.1, ["b"], ["number"], ["a"], ["It has <1> & not 2."])

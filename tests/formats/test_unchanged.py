@@ -10,7 +10,7 @@ import pytest
 import cemt
 from cemt.decisions.verdict_tables import table_of
 from cemt.formats.documents.notes import Note
-from cemt.formats.documents.xliff_verdicts import with_verdicts
+from cemt.formats.documents.xliff import with_verdicts
 from cemt.formats.writing import write_rows
 
 ACCEPT, REVIEW = Note(True, 0.9), Note(False, 0.1, ["<你>"], ["tag"], findings=["It has ]]> & \x0b."])

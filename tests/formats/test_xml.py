@@ -7,7 +7,7 @@ import pytest
 
 from cemt.errors import InputError
 from cemt.formats.documents.notes import Note
-from cemt.formats.documents.xliff_verdicts import with_verdicts
+from cemt.formats.documents.xliff import with_verdicts
 from cemt.formats.reading import read
 
 XLIFF_1 = """\

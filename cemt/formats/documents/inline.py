@@ -3,14 +3,15 @@
 import html
 import re
 from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from itertools import groupby
-from typing import Literal, NamedTuple
+from operator import itemgetter
+from typing import Literal, NamedTuple, cast
 
 import regex
 from msgspec.structs import replace
 
-from cemt.corpus.records import Code
+from cemt.corpus.records import Code, Hypothesis
 from cemt.corpus.tokens import UNSPACED
 from cemt.formats.documents.markup import Element
 
@@ -24,16 +25,21 @@ _KINDS: dict[str, Kind] = {
 _CODES = ("x", "ph", "ut", "it", "bpt", "ept", "bx", "ex", "sc", "ec")
 _SPANS = ("g", "pc", "hi")
 _PHRASE_TAG = re.compile(r"\{j\}|\{([1-9]\d*)\}|\{(\d+|[biu_^]{1,5})>|<(\d+|[biu_^]{1,5})\}")
+_PHRASE_KINDS: dict[int, Kind] = {1: "standalone", 2: "open", 3: "close"}  # by the group that matches
 _BREAK = re.compile(r"""</?(\w+:)?(br|tab|p|div|li|td|th|tr|h[1-6])\b|^<mq:ch val="\s|^(\\[nrt]|\s)+$""", re.IGNORECASE)
 _WITHIN_WORD = re.compile(r"\xad|&shy;|<wbr|soft\w*hyphen|bookmark", re.IGNORECASE)
 _SPACED_LETTER = rf"[[\w]--{UNSPACED}]"
 _TWO_WORDS = regex.compile(rf"(?:{_SPACED_LETTER}|[.,:;!?])(?!\p{{M}}){_SPACED_LETTER}", regex.V1)
+_NONE, _BETWEEN_WORDS, _ALWAYS = range(3)  # where a code leaves a space
 
 
 class Inline(NamedTuple):
     text: str
     codes: list[Code]
     protected: list[str]  # the parts of the text that are marked as not to be translated
+
+    def hypothesis(self) -> Hypothesis:
+        return Hypothesis(self.text, codes=self.codes or None)
 
 
 class Style(NamedTuple):
@@ -45,125 +51,140 @@ class Style(NamedTuple):
     keep_spaces: bool = False  # as under xml:space="preserve"
 
 
-class _Text(NamedTuple):
-    characters: str
-    protected: bool
-
-
-_Gap = Literal["between words", "always"]  # a place that gets a space, unless it has one
-_Item = _Text | Code | _Gap
-
-
 def read_inline(element: Element | None, style: Style, source: Inline | None = None) -> Inline:
     """With its `source`, a target's codes take the ids of the source's codes that they repeat."""
     if element is None:
         return Inline("", [], [])
-    items = _with_spacing(list(_Walk(style).content(element)))
-    inline = _joined(items, style.keep_spaces or element.inherited("xml:space") == "preserve")
-    return inline if source is None else inline._replace(codes=_like(source.codes, inline.codes))
+    keep_spaces = style.keep_spaces or element.inherited("xml:space") == "preserve"
+    reader = _Reader(style, keep_spaces)
+    reader.read(element)
+    text = "".join(characters for characters, _ in reader.pieces).rstrip("" if keep_spaces else " ")
+    codes = [replace(code, position=min(code.position, len(text))) for code in reader.codes]
+    runs = (run for is_protected, run in groupby(reader.pieces, key=itemgetter(1)) if is_protected)
+    protected = ("".join(characters for characters, _ in run).strip() for run in runs)
+    return Inline(text, _like(source.codes, codes) if source else codes, list(filter(None, protected)))
 
 
-class _Walk:
-    def __init__(self, style: Style) -> None:
-        self._style = style
+class _Reader:
+    """Walks through inline content, and gathers its text and codes."""
+
+    def __init__(self, style: Style, keep_spaces: bool) -> None:
+        self.pieces: list[tuple[str, bool]] = []  # of the text, each with whether it is protected
+        self.codes: list[Code] = []
+        self._style, self._keep_spaces, self._length, self._unnamed = style, keep_spaces, 0, 0
+        self._previous: str | None = ""  # the latest text as the file has it, or None after a code
+        self._gap = _NONE  # whether the next text gets a space before it, unless it has one
         self._translate = [style.translate]  # by the innermost mark last
-        self._marks: set[str | None] = set()  # the <sm> that have set it
+        self._marks: set[str] = set()  # the <sm> that have set it
         self._opened: dict[str, str] = {}  # the id of each opening code, by the name that its other half uses
-        self._unnamed = 0
 
-    def content(self, element: Element) -> Iterator[_Item]:
+    def read(self, element: Element) -> None:
         for is_text, parts in groupby(element.content, key=lambda part: isinstance(part, str)):
             if is_text:
-                yield from self._text("".join(map(str, parts)))
+                self._text("".join(map(str, parts)))
             else:
-                yield from (item for part in parts if isinstance(part, Element) for item in self._element(part))
+                for part in parts:
+                    self._element(cast(Element, part))
 
-    def _text(self, text: str) -> Iterator[_Item]:
-        if not self._style.translate and not self._translate[-1]:
-            yield "always"
-            return
-        done = 0
-        for tag in _PHRASE_TAG.finditer(text) if self._style.text_tags else ():
-            yield _Text(text[done : tag.start()], not self._translate[-1])
-            done = tag.end()
-            if tag.lastindex is None:  # {j} stands where two segments were joined
-                yield "between words"
-            else:
-                kinds: tuple[Kind, ...] = ("standalone", "open", "close")
-                name, kind = tag[tag.lastindex], kinds[tag.lastindex - 1]
-                yield from self._code(name, kind, self._style.originals.get((name, kind), tag[0]))
-        yield _Text(text[done:], not self._translate[-1])
-
-    def _element(self, element: Element) -> Iterator[_Item]:
-        get = element.attributes.get
+    def _element(self, element: Element) -> None:
+        get = element.get
         translate = "no" if get("mtype") == "protected" else get("translate")
         if get("mtype") == "x-sdl-deleted" or get("mq:tctype") == "del":  # a tracked deletion
             return
         if element.name == "cp":  # a control character
-            yield "always"
+            self._gap = _ALWAYS
         elif element.name in _CODES:
-            yield from self._own_code(element, _KINDS.get(get("pos", element.name), "standalone"), self._id(element))
+            self._own_code(element, _KINDS.get(get("pos", element.name), "standalone"), self._id(element))
             for sub in element.children("sub"):
-                yield from (_Text(" ", False), *self.content(sub), _Text(" ", False))
+                self._add_text(" ", protected=False)
+                self.read(sub)
+                self._add_text(" ", protected=False)
         elif element.name in _SPANS:
             name = self._id(element)
-            yield from self._own_code(element, "open", name)
-            yield from self.content(element)
-            yield from self._own_code(element, "close", name)
+            self._own_code(element, "open", name)
+            self.read(element)
+            self._own_code(element, "close", name)
         elif element.name == "em" and get("startRef") in self._marks:
             self._marks.remove(get("startRef"))
             self._translate.pop()
-        elif translate is None:
-            yield from self.content(element)
+        elif not translate:
+            self.read(element)
         elif element.name == "sm":
             self._marks.add(get("id"))
             self._translate.append(translate != "no")
         else:
             self._translate.append(translate != "no")
-            yield from self.content(element)
+            self.read(element)
             self._translate.pop()
 
     def _id(self, element: Element) -> str:
-        get = element.attributes.get
+        get = element.get
         link = get("rid") or get("i")
         if _KINDS.get(element.name) == "close" and link in self._opened:
             return self._opened[link]
-        name = get("startRef") or get("id") or get("x") or link
-        if name is None:
+        if not (name := get("startRef") or get("id") or get("x") or link):
             self._unnamed += 1
             name = f"#{self._unnamed}"
         if link:
             self._opened[link] = name
         return name
 
-    def _own_code(self, element: Element, kind: Kind, name: str) -> Iterator[_Item]:
-        get, originals = element.attributes.get, self._style.originals
+    def _own_code(self, element: Element, kind: Kind, name: str) -> None:
+        get, originals = element.get, self._style.originals
         half = {"open": "Start", "close": "End"}[kind] if element.name == "pc" else ""
-        equivalent = get("equiv-text") or get(f"equiv{half}") or ""
-        text = (
-            ("" if element.name in _SPANS else element.own_text())
-            or originals.get((get(f"dataRef{half}", name), kind))
-            or get(f"disp{half}")
-            or equivalent
-        )
+        equivalent = get("equiv-text") or get(f"equiv{half}")
+        content = "" if element.name in _SPANS else element.own_text()
+        text = content or originals.get((get(f"dataRef{half}", name), kind)) or get(f"disp{half}") or equivalent
         if kind == "standalone" and (character := _character(text) or _character(equivalent)):
-            yield from self._text(character)
+            self._text(character)
             return
-        if get("xid", "").startswith("lockTU"):  # Trados gives locked content another id on each side
+        if get("xid").startswith("lockTU"):  # Trados gives locked content another id on each side
             text = "locked content"
         elif text == "{}":  # memoQ's content for bold, italic and the like
-            text = get("ctype", "")
+            text = get("ctype")
         if "lb" in (get("ctype"), get("type")) or get("subType") == "xlf:lb" or equivalent.isspace():
-            yield "always"
-        yield from (item for item in self._code(name, kind, text) if not (get("copyOf") and isinstance(item, Code)))
+            self._gap = _ALWAYS
+        self._add_code(name, kind, text, is_copy=bool(get("copyOf")))
 
-    def _code(self, name: str, kind: Kind, text: str) -> Iterator[_Item]:
-        if self._style.translate or self._translate[-1]:
-            yield Code(0, name, kind, text)
+    def _text(self, text: str) -> None:
+        protected, done = not self._translate[-1], 0
+        if protected and not self._style.translate:
+            self._gap = _ALWAYS
+            return
+        for tag in _PHRASE_TAG.finditer(text) if self._style.text_tags else ():
+            self._add_text(text[done : tag.start()], protected)
+            done = tag.end()
+            if tag.lastindex is None:  # {j} stands where two segments were joined
+                self._gap = max(self._gap, _BETWEEN_WORDS)
+            else:
+                name, kind = tag[tag.lastindex], _PHRASE_KINDS[tag.lastindex]
+                self._add_code(name, kind, self._style.originals.get((name, kind), tag[0]))
+        self._add_text(text[done:], protected)
+
+    def _add_code(self, name: str, kind: Kind, text: str, is_copy: bool = False) -> None:
+        """It says whether white space stands beside it, since the text gains and loses spaces there."""
+        if (self._style.translate or self._translate[-1]) and not is_copy:
+            self.codes.append(Code(self._length, name, kind, text, (self._previous or "")[-1:].isspace(), False))
+            self._previous = None
         if _BREAK.search(text):
-            yield "always"
+            self._gap = _ALWAYS
         elif kind == "standalone" and not _WITHIN_WORD.search(text):
-            yield "between words"
+            self._gap = max(self._gap, _BETWEEN_WORDS)
+
+    def _add_text(self, text: str, protected: bool) -> None:
+        if not text:
+            return
+        if self._previous is None:
+            self.codes[-1] = replace(self.codes[-1], space_after=text[0].isspace())
+        self._previous, last = text, self.pieces[-1][0][-1] if self.pieces else " "
+        if not self._keep_spaces:
+            text = re.sub(r"[ \t\r\n]+", " ", text).lstrip(" " if last == " " else "")
+        if text:
+            is_glued = not last.isspace() and not text[0].isspace()
+            if is_glued and self._gap and (self._gap == _ALWAYS or _TWO_WORDS.fullmatch(last + text[0])):
+                text = f" {text}"
+            self.pieces.append((text, protected))
+            self._length, self._gap = self._length + len(text), _NONE
 
 
 def _character(code: str) -> str | None:
@@ -175,44 +196,6 @@ def _character(code: str) -> str | None:
     if character == code:  # a bare `b` or `*` is the name of a tag
         return code if regex.fullmatch(r"['\u2019]|(?!\p{ASCII})\p{L}", code) else None
     return character if regex.fullmatch(r"[\p{L}\p{P}]", character) else None
-
-
-def _with_spacing(items: list[_Item]) -> list[_Item]:
-    """Each code says whether white space stands beside it, since the joined text gains and loses spaces there."""
-    items = [item for item in items if not isinstance(item, _Text) or item.characters]
-    written = [(index, item) for index, item in enumerate(items) if not isinstance(item, str)]
-    texts = ["", *(item.characters if isinstance(item, _Text) else "" for _, item in written), ""]
-    for (index, item), before, after in zip(written, texts, texts[2:], strict=False):
-        if isinstance(item, Code):
-            items[index] = replace(item, space_before=before[-1:].isspace(), space_after=after[:1].isspace())
-    return items
-
-
-def _joined(items: list[_Item], keep_spaces: bool) -> Inline:
-    pieces: list[_Text] = []
-    codes, length, last = [], 0, " "
-    gaps: set[str] = set()
-    for item in items:
-        if isinstance(item, Code):
-            codes.append(replace(item, position=length))
-        elif isinstance(item, str):
-            gaps.add(item)
-        else:
-            text = item.characters if keep_spaces else re.sub(r"[ \t\r\n]+", " ", item.characters)
-            if not text or not (text := text.lstrip(" ") if last == " " and not keep_spaces else text):
-                continue
-            glued = not last.isspace() and not text[0].isspace()
-            if glued and ("always" in gaps or (gaps and _TWO_WORDS.fullmatch(last + text[0]))):
-                text = f" {text}"
-            pieces.append(_Text(text, item.protected))
-            length, last = length + len(text), text[-1]
-            gaps.clear()
-    text = "".join(piece.characters for piece in pieces)
-    text = text if keep_spaces else text.rstrip(" ")
-    runs = groupby(pieces, key=lambda piece: piece.protected)
-    protected = ["".join(piece.characters for piece in run).strip() for is_protected, run in runs if is_protected]
-    codes = [replace(code, position=min(code.position, len(text))) for code in codes]
-    return Inline(text, codes, [part for part in protected if part])
 
 
 def _like(originals: list[Code], codes: list[Code]) -> list[Code]:

@@ -1,14 +1,17 @@
 """XML as XLIFF, TMX and worksheets need it: streamed a unit at a time, with byte offsets, and without entities."""
 
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import IO, Any
 from xml.parsers import expat
+from xml.sax.saxutils import quoteattr
 
 from cemt.corpus.limits import MAX_LINE_BYTES, MAX_XML_TEXT_BYTES
 from cemt.errors import InputError
 
 _MAX_DEPTH = 200
+_ATTRIBUTE = re.compile(r"""\s+([^\s=<>]+)\s*=\s*("[^"]*"|'[^']*')""")
 _TEXTS = ("source", "seg-source", "target", "seg")
 # Attributes of these namespaces go by the usual prefix, whichever the file has chosen.
 _PREFIXES = {
@@ -23,8 +26,7 @@ class Element:
     """An element by its local name. Offsets count bytes; `indent` is where the white space before it starts."""
 
     name: str
-    namespace: str
-    prefix: str
+    prefix: str  # with its colon
     attributes: dict[str, str]
     parent: "Element | None"
     line: int
@@ -33,16 +35,19 @@ class Element:
     end: int = 0
     content: "list[str | Element]" = field(default_factory=list)
 
+    def get(self, attribute: str, default: str = "") -> str:
+        return self.attributes.get(attribute, default)
+
     def children(self, *names: str) -> "list[Element]":
         return [child for child in self.content if isinstance(child, Element) and child.name in names]
 
     def child(self, name: str) -> "Element | None":
         return next(iter(self.children(name)), None)
 
-    def inherited(self, attribute: str) -> str | None:
+    def inherited(self, attribute: str) -> str:
         """The attribute's value here, or on the nearest ancestor that has it."""
         if attribute in self.attributes or self.parent is None:
-            return self.attributes.get(attribute)
+            return self.get(attribute)
         return self.parent.inherited(attribute)
 
     def descendants(self) -> "Iterator[Element]":
@@ -125,16 +130,15 @@ class Document:
 
     def _on_start(self, tag: str, attributes: dict[str, str]) -> None:
         parser, parent = self._parser, self._open[-1] if self._open else None
-        namespace, name, prefix = _split(tag)
+        _, name, prefix = _split(tag)
         if parent is None and name != self._root:
             hint = f"; use --format {name} (data.format={name})" if name in ("xliff", "tmx") else ""
             raise self._fault(f"expected <{self._root}>, but the document is a <{name}>{hint}")
         if len(self._open) == _MAX_DEPTH:
             raise self._fault(f"elements nested more than {_MAX_DEPTH} deep")
         own = {_attribute_name(key): value for key, value in attributes.items()}
-        element = Element(
-            name, namespace, prefix, own, parent, parser.CurrentLineNumber, self._advance(), parser.CurrentByteIndex
-        )
+        indent, start = self._advance(), parser.CurrentByteIndex
+        element = Element(name, prefix and f"{prefix}:", own, parent, parser.CurrentLineNumber, indent, start)
         if self._unit is not None:
             self._open[-1].content.append(element)
             if self._text is None and name in _TEXTS:
@@ -167,3 +171,23 @@ def _split(tag: str) -> tuple[str, str, str]:
 def _attribute_name(key: str) -> str:
     namespace, name, prefix = _split(key)
     return f"{_PREFIXES.get(namespace, prefix)}:{name}" if prefix else name
+
+
+def with_attributes(xml: bytes, element: Element, attributes: dict[str, str], encoding: str) -> tuple[int, int, bytes]:
+    """An edit of the element's start tag that changes or adds these attributes."""
+    text = xml[element.start : element.end].decode(encoding)
+    end = len(f"<{element.prefix}{element.name}")
+    tag, missing, prefixes = text[:end], dict(attributes), {}
+    names = iter(element.attributes)  # in the file's order, under their usual prefixes
+    while found := _ATTRIBUTE.match(text, end):
+        written, end = found[0], found.end()
+        if found[1].partition(":")[0] != "xmlns":
+            name = next(names)
+            prefixes[name.rpartition(":")[0]] = found[1].rpartition(":")[0]
+            if (value := missing.pop(name, None)) not in (None, element.attributes[name]):
+                written = written.removesuffix(found[2]) + quoteattr(value)
+        tag += written
+    for name, value in missing.items():
+        prefix, colon, local = name.rpartition(":")
+        tag += f" {prefixes.get(prefix, prefix)}{colon}{local}={quoteattr(value)}"
+    return element.start, element.start + len(text[:end].encode(encoding)), tag.encode(encoding)

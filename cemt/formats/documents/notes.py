@@ -1,11 +1,13 @@
-"""A verdict as the line of text that a document carries."""
+"""A verdict as a line of text, and how it gets into a document while all the rest stays as it was."""
 
 import re
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import AnyStr, NamedTuple
 
 from cemt.corpus.records import Segment
 from cemt.errors import InputError
+
+Edit = tuple[int, int, AnyStr]  # start, end, and what replaces the part between them
 
 AUTHOR = "cemt"
 CONFIRMED = "confirmed by cemt"  # ends the note of a segment whose state no person has set
@@ -47,12 +49,20 @@ def require_same_text(segments: Sequence[Segment], notes: Sequence[Note], name: 
     if len(segments) != len(notes):
         raise InputError(f"{name} has {len(segments)} segments, but there are {len(notes)} verdicts; {CHANGED}")
     for segment, note in zip(segments, notes, strict=True):
-        if note.segment is not None and not _is_same(segment, note.segment):
+        scored = note.segment or segment
+        now, then = segment.hypotheses[0], scored.hypotheses[0]
+        # Only a segment that a reader made has its codes, and its source may have come from another file.
+        same_codes = (segment.source_codes, now.codes) == (scored.source_codes, then.codes) or not scored.origin
+        same_source = segment.source == scored.source or not scored.has_own_source
+        if not (now.text == then.text and same_codes and same_source):
             raise InputError(f"{segment.origin or name}: {CHANGED}")
 
 
-def _is_same(segment: Segment, scored: Segment) -> bool:
-    """Only a segment that a reader made has its codes, and its source may have come from another file."""
-    now, then = segment.hypotheses[0], scored.hypotheses[0]
-    same_codes = (segment.source_codes, now.codes) == (scored.source_codes, then.codes) or not scored.origin
-    return now.text == then.text and same_codes and (segment.source == scored.source or not scored.has_own_source)
+def edited(document: AnyStr, edits: Iterable[Edit[AnyStr]]) -> AnyStr:
+    """The edits must not overlap. Insertions at one place keep their order."""
+    pieces: list[AnyStr] = []
+    done = 0
+    for start, end, replacement in sorted(edits, key=lambda edit: edit[:2]):
+        pieces += [document[done:start], replacement]
+        done = end
+    return document[:0].join([*pieces, document[done:]])

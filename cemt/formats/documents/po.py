@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cached_property
 
 from cemt.corpus.limits import MAX_TEXT_LINE
 from cemt.corpus.records import Hypothesis, Plural, Segment
@@ -14,9 +14,9 @@ from cemt.errors import InputError
 from cemt.files import StrPath
 from cemt.formats.documents.entries import Entry, Status
 from cemt.formats.documents.notes import AUTHOR, CONFIRMED
-from cemt.formats.languages import is_tag, pair
+from cemt.formats.inputs import Options
 from cemt.formats.lines import ENCODING, name_of, open_bytes
-from cemt.formats.options import Options
+from cemt.formats.values import is_tag, pair
 
 NOTE = f"# {AUTHOR}: "
 
@@ -78,6 +78,7 @@ class Catalogue:
                 self.messages.append(message)
             else:
                 self.header = dict(re.findall(r"(?m)^(.*?): *(.*)", message.translations()[0]))
+        self.plural_counts = _plural_counts(self.header.get("Plural-Forms", ""))
 
     def _messages(self) -> Iterator[Message]:
         message, keyword, line = None, "", 1
@@ -124,22 +125,18 @@ class Catalogue:
                 "(data.encoding), such as cp1252"
             )
 
-    def plural_counts(self) -> dict[int, list[int]] | None:
-        """For each plural form, the first five numbers up to 1,000 that take it. None if the header does not say."""
-        return _plural_counts(self.header.get("Plural-Forms", ""))
-
     def entries(self) -> Iterator[tuple[Message, list[Entry]]]:
         """Each message, with an entry for each of its plural forms."""
-        stated = (
-            re.sub(r"\.[\w-]*", "", self.header.get(key, "")).strip() for key in ("X-Source-Language", "Language")
-        )
-        languages = pair(*(tag if is_tag(tag) else None for tag in stated))
-        counts = self.plural_counts() or {0: [1], 1: [0, 2, 3, 4, 5]}
+        locales = (self.header.get(key, "") for key in ("X-Source-Language", "Language"))
+        tags = (re.sub(r"\.[\w-]*", "", locale).strip() for locale in locales)  # without an encoding
+        languages = pair(*(tag if is_tag(tag) else None for tag in tags))
+        counts = self.plural_counts or {0: [1], 1: [0, 2, 3, 4, 5]}
         for number, message in enumerate(self.messages, 1):
             status = Status()
             if message.is_fuzzy():  # with a previous source, msgmerge took the translation from a similar message
                 status = Status("fuzzy", confirmed=False, origin="tm" if message.comment_lines("#| msgid") else None)
             by_cemt = any(line[0].rstrip().endswith(CONFIRMED) for line in message.comment_lines(NOTE))
+            note = "\n".join(line["comment"][2:].strip() for line in message.comment_lines("#."))
             source, key, entries = message.strings.get("msgid_plural"), message.strings.get("msgctxt"), []
             for form, text in enumerate(message.translations()):
                 plural = None if source is None else Plural(str(form), counts.get(form, []), source)
@@ -150,12 +147,13 @@ class Catalogue:
                     meta=status.meta(),
                     languages=languages,
                     key=key,
-                    note=_extracted_comments(message),
+                    note=re.sub("[\udc80-\udcff]", "\ufffd", note) or None,
                     string_formats=[flag for flag in message.flags() if re.fullmatch(r"[a-z-]+-format", flag)],
                     plural=plural,
                 )
                 segment.origin, segment.has_own_id = f"{self.name}, line {message.line}", False
-                entries.append(Entry(segment, status, (key, form if plural else None), confirmed_by_cemt=by_cemt))
+                label = f"form {form}" if len(message.translations()) > 1 else ""
+                entries.append(Entry(segment, status, (key, form if plural else None), label, by_cemt))
             yield message, entries
 
 
@@ -179,8 +177,8 @@ def _encoding_of(data: bytes, named: str) -> str:
     return "utf-8"
 
 
-@cache
 def _plural_counts(plural_forms: str) -> dict[int, list[int]] | None:
+    """For each plural form, the first five numbers up to 1,000 that take it. None if the header does not say."""
     if found := re.search(r"\bnplurals=\s*(\d{1,2})\b.*?\bplural=([^;]+)", plural_forms):
         with suppress(ValueError, ZeroDivisionError):  # a template has the word EXPRESSION there
             forms = list(map(gettext.c2py(found[2].strip()), range(1001)))
@@ -197,8 +195,3 @@ def _source(singular: str, plural: Plural | None) -> str:
     hides_count = not re.search("[%{]", singular) and re.search("[%{]", plural.source)
     is_singular = 1 in counts and counts != [0, 1, 2, 3, 4] and not (hides_count and max(counts) > 1)
     return singular if is_singular else plural.source
-
-
-def _extracted_comments(message: Message) -> str | None:
-    text = "\n".join(line["comment"][2:].strip() for line in message.comment_lines("#."))
-    return re.sub("[\udc80-\udcff]", "\ufffd", text) or None

@@ -6,13 +6,21 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from cemt.errors import InputError
-from cemt.formats.documents.edits import Edit, edited
-from cemt.formats.documents.notes import Note, require_same_text
+from cemt.formats.documents.notes import Edit, Note, edited, require_same_text
 from cemt.formats.documents.po import NOTE, Catalogue, Message
-from cemt.formats.documents.po_compiling import surely_compiles
 from cemt.formats.lines import ENCODING
 
 logger = logging.getLogger(__name__)
+
+_PRINTF = r"%(?:\([^)]*\)?)?[^a-zA-Z%]*[hlLqjztI]*.?"
+_BRACES = r"\{\{|\}\}|\{[^{}]*\}|[{}]"
+_DIRECTIVES = {
+    **dict.fromkeys(("c", "objc", "python", "php", "javascript"), _PRINTF),
+    **dict.fromkeys(("python-brace", "csharp"), _BRACES),
+    **dict.fromkeys(("qt", "qt-plural", "kde"), r"%L?(?:\d+|n)"),
+}
+_ANY_DIRECTIVE = re.compile(r"[%{}$~]")
+_OFTEN = 5  # a plural form that serves fewer counts may leave the count out
 
 
 def with_verdicts(
@@ -34,11 +42,11 @@ def with_verdicts(
             if not message.is_fuzzy() and any(message.translations()):
                 flag_edits, confirmed = [_with_fuzzy(message, end)], False
         elif set_state and message.is_fuzzy():
-            if _is_held_back(message) or not surely_compiles(message, catalogue.plural_counts()):
+            if _is_held_back(message) or not _surely_compiles(message, catalogue.plural_counts):
                 held += 1
             else:
                 flag_edits, confirmed = list(_without_fuzzy(message)), True
-        lines = (note.line(f"form {form}" if own[1:] else "", confirmed) for form, note in enumerate(own))
+        lines = (note.line(entry.label, confirmed) for entry, note in zip(entries, own, strict=True))
         text = "".join(NOTE + line + " " * line.endswith("\\") + end for line in lines if line)  # `\` would join lines
         written = text.encode(catalogue.encoding, "backslashreplace").decode(catalogue.encoding)
         escaped |= written != text
@@ -81,3 +89,38 @@ def _without_fuzzy(message: Message) -> Iterator[Edit[str]]:
     for line in message.comment_lines("#,"):
         rest = re.sub(r"(?<=[,\s])fuzzy(?:, *| +)(?=\S)|,[ \t]*fuzzy,?(?=\s*$)|[ \t]+fuzzy(?=\s*$)", "", line[0])
         yield *line.span(), rest if rest.strip().strip("#,") else ""
+
+
+def _surely_compiles(message: Message, plural_counts: dict[int, list[int]] | None) -> bool:
+    """Whether it would pass `msgfmt --check` if it were not fuzzy: its directives are the source's, to the letter."""
+    singular, plural = message.strings["msgid"], message.strings.get("msgid_plural")
+    translations = message.translations()
+    source = singular if plural is None else plural
+    if len({(text.startswith("\n"), text.endswith("\n")) for text in (singular, source, *translations)}) > 1:
+        return False
+    if plural is not None and len(translations) != len(plural_counts or ()):
+        return False
+    is_rare = [len(counts) < _OFTEN for counts in plural_counts.values()] if plural and plural_counts else [False]
+    flags = (re.fullmatch(r"(?!no-)(?:possible-)?(.+)-format", flag) for flag in message.flags())
+    return all(
+        _fits(flag[1], source, translation, may_omit)
+        for flag in filter(None, flags)
+        for translation, may_omit in zip(translations, is_rare, strict=True)
+    )
+
+
+def _fits(language: str, source: str, translation: str, may_omit: bool) -> bool:
+    if language not in _DIRECTIVES:
+        return not _ANY_DIRECTIVE.search(source + translation)
+    wanted, found = (
+        [each for each in re.findall(_DIRECTIVES[language], text, re.DOTALL) if each not in ("%%", "{{", "}}")]
+        for text in (source, translation)
+    )
+    is_named = all(each.startswith(("%(", "{")) for each in wanted)
+    if may_omit and not found and (language == "c" or (is_named and language.startswith("python"))):
+        return True
+    if is_named or _DIRECTIVES[language] != _PRINTF:
+        return set(found) == set(wanted) and not {"{", "}"} & set(found)
+    numbered = [each if "$" in each else f"%{number}${each[1:]}" for number, each in enumerate(wanted, 1)]
+    can_be_numbered = language != "python" and not re.search(r"[*m]", "".join(wanted))
+    return found == wanted or (can_be_numbered and sorted(found) == sorted(numbered))

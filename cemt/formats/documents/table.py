@@ -1,4 +1,4 @@
-"""From a table's rows to segments, for CSV, TSV and workbooks alike."""
+"""From a table to segments, for CSV, TSV and workbooks alike: which column holds what, and what each row gives."""
 
 import logging
 import re
@@ -7,17 +7,47 @@ from collections.abc import Iterator, Sequence
 from cemt.corpus.records import Hypothesis, Row, Segment
 from cemt.errors import InputError
 from cemt.files import StrPath
-from cemt.formats.documents.columns import DETAILS, FEATURE, Columns
-from cemt.formats.documents.entries import report_left_out
-from cemt.formats.documents.headers import Table, find_tables
-from cemt.formats.documents.spreadsheet import as_typed, is_own_table
-from cemt.formats.languages import is_tag, pair, parse_pair
-from cemt.formats.marks import parse_kept
-from cemt.formats.options import Options
-from cemt.formats.parallel import parse_score
+from cemt.formats.documents.spreadsheet import Table, as_typed, find_tables, is_own_table
+from cemt.formats.inputs import Options, report_left_out, warn_once
+from cemt.formats.values import is_tag, pair, parse_kept, parse_pair, parse_score
 
 logger = logging.getLogger(__name__)
 
+TEXT_ROLES = ("id", "source", "translation", "reference")
+DETAILS = (
+    "languages",
+    "source_language",
+    "target_language",
+    "key",
+    "max_length",
+    "note",
+    "system",
+    "severity",
+    "file",
+)
+FEATURE = "features."  # begins the role of an outside score; any other role is the name of a human score
+
+_HEADINGS = {
+    "id": "id|segmentid|segid",
+    "source": "(source|src|original)(text|segment|sentence)?",
+    "translation": "(translation|machinetranslation|mt|rawmt|target|tgt|hypothesis|hyp)(text|segment|output)?",
+    "reference": r"(postedit(ed|ing)?|pe|mtpe|reference|ref)(text|translation)?\d*",
+    "da": "da|zmean",
+    "hter": "hter",
+    "mqm": "mqm",
+    "kept": "(meaning)?kept",
+    "score": "score",
+    "quality": "quality",
+    "languages": "languages|lang(uage)?pair|lp",
+    "source_language": "(source|src)(lang|language|locale)",
+    "target_language": "(target|tgt|trg)(lang|language|locale)|locale",
+    "key": "key|string(id|key)|resname",
+    "max_length": "max(imum)?(length|chars|characters)|char(acter)?limit",
+    "note": "notes?|dev(elopers?)?(note|comment)s?|description|context",
+    "system": "(mt)?(system|engine)",
+    "severity": "(error)?severity(level)?",
+    "file": "file(name)?|document",
+}
 _WHOLE = re.compile(r"(\d{1,9}|\d{1,3}[.,\s]\d{3})([.,]0)?")
 _TOTALS = re.compile("(grand total|totals?|sum|average|mean)?:?", re.IGNORECASE)
 _MISSING = ("na", "n/a", "#n/a", "nan", "none", "null", "-")  # in place of an outside score
@@ -25,23 +55,103 @@ _MISSING = ("na", "n/a", "#n/a", "nan", "none", "null", "-")  # in place of an o
 
 def read(path: StrPath, options: Options, format: str) -> Iterator[Segment]:
     """`format` is csv, tsv or xlsx. In TSV, quotes are text, unless the header itself is quoted."""
-    columns = Columns(options.columns)
+    columns = _Columns(options.columns)
     tables = find_tables(path, columns.rank, columns.expected, format, options.encoding, bool(columns.by_position))
     for table in tables:
-        for segment in _RowReader(table, columns, options).segments():
+        for segment in _RowReader(table, columns, options.labelled).segments():
             segment.file = table.sheet if len(tables) > 1 else None
             yield segment
+
+
+class _Columns:
+    """The `columns` setting: roles by position (`source,translation`), or `role:Heading` pairs, or nothing."""
+
+    def __init__(self, setting: Sequence[str]) -> None:
+        pairs = [re.split("[:=]", entry, maxsplit=1) for entry in setting]
+        if len({len(pair) for pair in pairs}) > 1:
+            raise InputError(f"columns are all roles or all ROLE:HEADING pairs, not {','.join(setting)}")
+        self.by_position = [_role(pair[0]) for pair in pairs if len(pair) == 1]
+        self.by_heading = {pair[1]: _role(*pair) for pair in pairs if len(pair) == 2}
+        self.named = {*self.by_position, *self.by_heading.values()}  # the roles that the user has given
+        if self.by_position and "translation" not in self.by_position:
+            raise InputError(f"none of the columns {','.join(setting)} is the translation (or target)")
+
+    @property
+    def expected(self) -> str:
+        """What a header must have, and what to do if there is none."""
+        if self.by_position:
+            return f"the {len(self.by_position)} columns that were named: the first row has fewer fields"
+        named = [heading for heading, role in self.by_heading.items() if role == "translation"]
+        return (
+            f"a column {f'{named[0]!r} ' if named else ''}for the translation; name the columns, as in --columns "
+            "source:English,translation:German, or where there is no header, --columns source,translation,post-edit "
+            "(data.columns, or data.extra_columns)"
+        )
+
+    def rank(self, cells: Sequence[str]) -> int:
+        """For `find_tables`: the header is the row with the translation and the most other roles."""
+        roles = self.roles(cells)
+        if not self.by_position:
+            return len(set(roles) - {None}) if "translation" in roles else 0
+        if len(cells) < len(roles):
+            return 0
+        texts = [cell for cell, role in zip(cells, roles, strict=True) if role in TEXT_ROLES]
+        return 2 if len(cells) > 1 and all(map(usual_role, texts)) else 1
+
+    def roles(self, header: Sequence[str]) -> list[str | None]:
+        """The role of each heading. A role that the setting assigns goes to no other column."""
+        if self.by_position:
+            return [*self.by_position, *[None] * (len(header) - len(self.by_position))]
+        assigned = {_fold(heading): role for heading, role in self.by_heading.items()}
+        usual = [usual_role(heading) for heading in header]
+        return [
+            assigned.get(_fold(heading), None if role in assigned.values() else role)
+            for heading, role in zip(header, usual, strict=True)
+        ]
+
+    def check(self, header: Sequence[str], origin: str) -> None:
+        """Refuse a header that lacks a named column, or has two for one role."""
+        if self.by_position:
+            return
+        present = {_fold(heading) for heading in header}
+        if missing := [heading for heading in self.by_heading if _fold(heading) not in present]:
+            raise InputError(f"{origin}: no column {missing[0]!r} among {', '.join(header)}")
+        roles = self.roles(header)
+        for role in dict.fromkeys(roles):
+            if role not in (None, "reference", *DETAILS) and roles.count(role) > 1:
+                rivals = [heading for heading, each in zip(header, roles, strict=True) if each == role]
+                raise InputError(
+                    f"{origin}: the columns {' and '.join(rivals)} could each be the {role}; "
+                    f"choose with --columns {role}:{rivals[0]} (data.columns)"
+                )
+
+
+def usual_role(heading: str) -> str | None:
+    """What a heading commonly means, whatever its case, punctuation and note in brackets, as in `Source (en)`."""
+    if heading.strip().lower().startswith(FEATURE):
+        return FEATURE + heading.strip()[len(FEATURE) :]
+    folded = _fold(re.sub(r"[(\[].*", "", heading))
+    return next((role for role, pattern in _HEADINGS.items() if re.fullmatch(pattern, folded)), None)
+
+
+def _role(name: str, heading: str = "") -> str | None:
+    if f"{name.strip()}." == FEATURE and heading:
+        return FEATURE + heading.strip()
+    return None if name.strip() in ("", "-", "skip") else usual_role(name) or name.strip()
+
+
+def _fold(heading: str) -> str:
+    return re.sub(r"[\W_]", "", heading.casefold())
 
 
 class _RowReader:
     """Makes a segment of each row."""
 
-    def __init__(self, table: Table, columns: Columns, options: Options) -> None:
+    def __init__(self, table: Table, columns: _Columns, labelled: bool | None) -> None:
         columns.check(table.header, table.origin(table.header_row))
-        self._table, self._name, self._options = table, table.name, options
+        self._table, self._labelled, self._named_roles = table, labelled, columns.named
         self._headings, self._roles = [heading.strip() for heading in table.header], columns.roles(table.header)
         self._names = _distinct(self._headings, self._roles)
-        self._named_roles = columns.named
         self._warned: set[str] = set()
 
     def segments(self) -> Iterator[Segment]:
@@ -64,13 +174,13 @@ class _RowReader:
         taken = [(each, role) for each, role in zip(headings, roles, strict=True) if each and role]
         said = [(heading, role.replace("reference", "post-edit")) for heading, role in taken]
         if any(heading.lower() != role for heading, role in said):
-            logger.info(f"{self._name}: reading " + ", ".join(f"{heading!r} as {role}" for heading, role in said))
+            logger.info(f"{self._table.name}: reading " + ", ".join(f"{heading!r} as {role}" for heading, role in said))
         leading = taken[: min((i for i, (_, role) in enumerate(taken) if role in ("source", "translation")), default=0)]
         for heading, role in leading:
             if role == "reference" and role not in self._named_roles and heading.lower().startswith("ref"):
                 logger.warning(
-                    f"{self._name}: the column {heading!r} is read as a post-edit; if it is none, as with an article "
-                    f"number, {_how_to_skip(heading)}"
+                    f"{self._table.name}: the column {heading!r} is read as a post-edit; if it is none, as with an "
+                    f"article number, {_how_to_skip(heading)}"
                 )
 
     def _segment(self, cells: list[str], number: int, origin: str) -> Segment:
@@ -115,28 +225,23 @@ class _RowReader:
         except InputError as error:
             if role in self._named_roles:
                 raise
-            labelled = self._options.labelled
-            if labelled or (labelled is None and role not in ("score", "quality")):
+            if self._labelled or (self._labelled is None and role not in ("score", "quality")):
                 raise InputError(f"{error}; if the column holds no scores, {_how_to_skip(heading)}") from None
-            self._warn_once(role, f"{error}; such cells are kept as text")
+            warn_once(self._warned, role, f"{error}; such cells are kept as text")
             return None
 
     def _add_details(self, segment: Segment, details: dict[str, str]) -> None:
         tags = [details.get(role, "") for role in ("source_language", "target_language")]
         segment.languages = parse_pair(details.get("languages", "")) or pair(*(t if is_tag(t) else None for t in tags))
         if not segment.languages and (stated := details.get("languages") or tags[0] or tags[1]):
-            self._warn_once("languages", f"{segment.origin}: {stated!r} is not read; write languages as in en-de")
+            advice = "write languages as in en-de"
+            warn_once(self._warned, "languages", f"{segment.origin}: {stated!r} is not read; {advice}")
         segment.key, segment.note = details.get("key"), details.get("note")
         segment.hypotheses[0].system = details.get("system")
-        if limit := _WHOLE.fullmatch(details.get("max_length", "0")):
-            segment.max_length = int(re.sub(r"\D", "", limit[1])) or None
+        if whole := _WHOLE.fullmatch(limit := details.get("max_length", "0")):
+            segment.max_length = int(re.sub(r"\D", "", whole[1])) or None
         else:
-            self._warn_once("max_length", f"{segment.origin}: {details['max_length']!r} is not read as a length limit")
-
-    def _warn_once(self, role: str, message: str) -> None:
-        if role not in self._warned:
-            self._warned.add(role)
-            logger.warning(message)
+            warn_once(self._warned, "max_length", f"{segment.origin}: {limit!r} is not read as a length limit")
 
 
 def _how_to_skip(heading: str) -> str:
@@ -159,6 +264,5 @@ def _distinct(headings: Sequence[str], roles: Sequence[str | None]) -> list[str]
 def _is_totals(segment: Segment) -> bool:
     (hypothesis,) = segment.hypotheses
     untranslated = not hypothesis.text and not segment.references and segment.source is not None
-    return untranslated and bool(
-        (hypothesis.quality or hypothesis.features) and _TOTALS.fullmatch(segment.source or "")
-    )
+    has_scores = bool(hypothesis.quality or hypothesis.features)
+    return untranslated and has_scores and bool(_TOTALS.fullmatch(segment.source or ""))

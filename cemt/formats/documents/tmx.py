@@ -5,15 +5,14 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 
 from cemt.corpus.languages import parse_tag
-from cemt.corpus.records import Hypothesis, Segment
+from cemt.corpus.records import Segment
 from cemt.errors import InputError
 from cemt.files import StrPath
-from cemt.formats.documents.entries import report_left_out
 from cemt.formats.documents.inline import Style, read_inline
 from cemt.formats.documents.markup import Document, Element
-from cemt.formats.languages import pair
+from cemt.formats.inputs import Options, report_left_out
 from cemt.formats.lines import name_of, open_bytes
-from cemt.formats.options import Options
+from cemt.formats.values import pair
 
 logger = logging.getLogger(__name__)
 
@@ -27,7 +26,7 @@ def read(path: StrPath, options: Options) -> Iterator[Segment]:
     seen: set[str] = set()
     with open_bytes(path) as stream:
         for unit in Document(stream, name, "tmx", ("header", "tu")):
-            source = source or _normal(unit.attributes.get("srclang", "")).replace("*all*", "")
+            source = source or _normal(unit.get("srclang")).replace("*all*", "")
             if unit.name == "header":
                 continue
             origin, variants = f"{name}, line {unit.line}", _variants(unit)
@@ -66,7 +65,7 @@ def _segments(unit: Element, sources: list[Element], targets: list[Element]) -> 
         segment = Segment(
             id=unit.attributes.get("tuid"),
             source=source.text,
-            hypotheses=[Hypothesis(target.text, codes=target.codes or None)],
+            hypotheses=[target.hypothesis()],
             languages=pair(_language(one), _language(other)),
             source_codes=source.codes or None,
             note="\n".join(note.own_text().strip() for note in unit.children("note")).strip() or None,
@@ -90,7 +89,7 @@ def _forms(language: str, among: Collection[str]) -> list[str]:
 
 
 def _language(seg: Element) -> str:
-    return seg.inherited("xml:lang") or seg.inherited("lang") or ""
+    return seg.inherited("xml:lang") or seg.inherited("lang")
 
 
 def _variants(unit: Element) -> dict[str, list[Element]]:

@@ -10,11 +10,9 @@ from typing import NamedTuple
 
 from cemt.corpus.records import Row
 from cemt.errors import InputError
-from cemt.formats.documents import workbook
-from cemt.formats.documents.edits import Edit, edited, with_attributes
-from cemt.formats.documents.markup import Document, Element
-from cemt.formats.documents.notes import CHANGED
-from cemt.formats.documents.workbook_writing import MAX_CELL, address, cell_xml, column_xml
+from cemt.formats.documents.markup import Document, Element, with_attributes
+from cemt.formats.documents.notes import CHANGED, Edit, edited
+from cemt.formats.documents.workbook import MAX_CELL, address, cell_xml, column_xml, reading, sheets
 
 logger = logging.getLogger(__name__)
 
@@ -33,23 +31,23 @@ def with_columns(
     original: bytes, name: str, headings: Sequence[str], rows: Sequence[tuple[Row, Sequence[object]]]
 ) -> bytes:
     """The workbook with the values to the right of their rows, or in the columns that an earlier call added."""
-    sheets = {sheet.title: sheet for sheet in workbook.sheets(original, name)}
+    by_title = {sheet.title: sheet for sheet in sheets(original, name)}
     by_sheet = defaultdict(list)
     for row, values in rows:
         by_sheet[row.sheet].append((row, values))
     package, marked = zipfile.ZipFile(io.BytesIO(original)), {}
     for title, own_rows in by_sheet.items():
-        texts = dict(sheets[title].rows) if title in sheets else {}
+        texts = dict(by_title[title].rows) if title in by_title else {}
         if changed := [row for row, _ in own_rows if texts.get(row.number) != row.values]:
             raise InputError(f"{name}, sheet {title}, row {changed[0].number}: {CHANGED}")
-        part, header = sheets[str(title)].part, own_rows[0][0].header
+        part, header = by_title[str(title)].part, own_rows[0][0].header
         sheet = _Worksheet(package.read(part), f"{name}, sheet {title}")
         values_by_row = {row.number: list(map(_fitted, values)) for row, values in own_rows}
         marked[part] = sheet.with_columns(header, texts.get(header or 0, []), headings, values_by_row)
-    with zipfile.ZipFile(packed := io.BytesIO(), "w") as copy:
+    with reading(name), zipfile.ZipFile(packed := io.BytesIO(), "w") as copy:
         copy.comment = package.comment
         for member in package.infolist():
-            copy.writestr(member, marked.get(member.filename) or workbook.read_part(package, member, name))
+            copy.writestr(member, marked.get(member.filename) or package.read(member))
     return packed.getvalue()
 
 
@@ -68,22 +66,22 @@ class _Worksheet:
         document, number = Document(io.BytesIO(xml), name, "worksheet", ("dimension", "col", "row", *_RANGES)), 0
         for element in document:
             if element.name == "row" and element.parent and element.parent.name == "sheetData":
-                number = int(float(element.attributes.get("r", number + 1)))
+                number = int(float(element.get("r", str(number + 1))))
                 self._rows[number] = element, dict(self._cells(element))
                 self._sheet_data, element.content = element.parent, []
             elif element.name in _RANGES:
-                get, inner = element.attributes.get, element.child("sqref")
-                columns = _columns_in(inner.own_text() if inner else get("sqref") or get("ref", ""))
+                get, inner = element.get, element.child("sqref")
+                columns = _columns_in(inner.own_text() if inner else get("sqref") or get("ref"))
                 self._last_used = max([self._last_used, *(each for each in columns if each < _WHOLE_ROW)])
             elif element.parent and element.parent.name in ("worksheet", "cols"):
                 self._elements[element.name].append(element)
         self._encoding = document.encoding
-        self._prefix = f"{self._sheet_data.prefix}:" if self._sheet_data.prefix else ""
+        self._prefix = self._sheet_data.prefix
 
     def _cells(self, row: Element) -> Iterator[tuple[int, _Cell]]:
         column = 0
         for cell in row.children("c"):
-            column = max(_columns_in(cell.attributes.get("r", "")), default=column + 1)
+            column = max(_columns_in(cell.get("r")), default=column + 1)
             if cell.children("v", "f", "is"):
                 self._last_used = max(self._last_used, column)
             yield column, _Cell(cell.start, cell.end, cell.attributes.get("s"))
@@ -122,7 +120,7 @@ class _Worksheet:
     def _new_extents(self, last: int, rows: Mapping[int, object]) -> Iterator[Edit[bytes]]:
         """The sheet and its rows may state how far they reach, and some programs read no further."""
         for dimension in self._elements["dimension"]:
-            area = dimension.attributes.get("ref", "A1")
+            area = dimension.get("ref", "A1")
             corner = address(max([last, *_columns_in(area)]), max(self._rows))
             yield with_attributes(self._xml, dimension, {"ref": f"{area.partition(':')[0]}:{corner}"}, self._encoding)
         for row, cells in map(self._rows.__getitem__, rows):
@@ -141,9 +139,8 @@ class _Worksheet:
             low, high = (int(each.attributes[key]) for key in ("min", "max"))
             for start, stop in ((low, min(high, first - 1)), (max(low, last + 1), high)):
                 if start <= stop:
-                    _, end, tag = with_attributes(
-                        self._xml, each, {"min": str(start), "max": str(stop)}, self._encoding
-                    )
+                    bounds = {"min": str(start), "max": str(stop)}
+                    _, end, tag = with_attributes(self._xml, each, bounds, self._encoding)
                     ranges.append((start, tag + self._xml[end : each.end]))
         return old[0].start, old[-1].end, b"".join(xml for _, xml in sorted(ranges))
 

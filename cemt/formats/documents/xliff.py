@@ -1,46 +1,34 @@
-"""XLIFF 1.2 and 2.x, the format of translation tools."""
+"""XLIFF 1.2 and 2.x: reading its segments, and adding verdicts as notes and states while every other byte stays."""
 
+import io
+import logging
 import re
 from collections import ChainMap
-from collections.abc import Iterable, Iterator
-from typing import IO, NamedTuple
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import IO
+from xml.sax.saxutils import escape
 
 from cemt.corpus.records import Hypothesis, Plural, Segment
 from cemt.errors import InputError
 from cemt.files import StrPath
-from cemt.formats.documents.dialects import Dialect, Standard2, Trados, dialect_1_2
-from cemt.formats.documents.entries import Entry, open_entries
+from cemt.formats.documents.dialects import Candidate, candidates_1_2, candidates_2_0, state_1_2, state_2_0
+from cemt.formats.documents.entries import Entry, Status, open_entries, post_edits
 from cemt.formats.documents.inline import Inline, Kind, Style, read_inline
-from cemt.formats.documents.markup import Document, Element
-from cemt.formats.documents.notes import AUTHOR, CONFIRMED
-from cemt.formats.documents.proposals import Candidate, candidates_1_2, candidates_2_0
-from cemt.formats.languages import pair
+from cemt.formats.documents.markup import Document, Element, with_attributes
+from cemt.formats.documents.notes import AUTHOR, CONFIRMED, Edit, Note, edited, require_same_text
+from cemt.formats.inputs import Options
 from cemt.formats.lines import extension, name_of, open_bytes
-from cemt.formats.options import Options
+from cemt.formats.values import pair
+
+logger = logging.getLogger(__name__)
 
 _Originals = dict[tuple[str, Kind], str]
+_Place = tuple[str, Element | None, Element | None, Status, Iterable[Candidate]]  # id in the unit, source, target, ...
 _KINDS: tuple[Kind, ...] = ("open", "close", "standalone")
 _TRADOS_KINDS: dict[str, Kind] = {"bpt": "open", "ept": "close", "ph": "standalone"}
 _KEY, _KEY_NOTE = ("x-key", "x-mmq-context"), ("x-key-note",)  # types of <context>, in Phrase and memoQ
 _PLURAL = re.compile(r"(?:\|==\|.*plural\.|:dict/)(zero|one|two|few|many|other)(?:$|:dict/:string$)")  # Xcode's ids
-
-
-class Part(NamedTuple):
-    """One segment of a unit. `label` tells it from the unit's others, and is empty where it is the only one."""
-
-    label: str
-    entry: Entry
-    dialect: Dialect
-
-
-class _Place(NamedTuple):
-    """Where a segment stands in its unit."""
-
-    label: str
-    source: Element | None
-    target: Element | None
-    dialect: Dialect
-    candidates: Iterable[Candidate]
 
 
 def read(path: StrPath, options: Options) -> Iterator[Segment]:
@@ -48,25 +36,22 @@ def read(path: StrPath, options: Options) -> Iterator[Segment]:
     return (entry.segment for entry in open_entries(entries(path, options), name_of(path), options.leave_out))
 
 
+def read_edits(path: StrPath, options: Options) -> Iterator[Segment]:
+    return post_edits(entries(path, options), name_of(path))
+
+
 def entries(path: StrPath, options: Options) -> Iterator[Entry]:
     with open_bytes(path) as stream:
-        yield from (part.entry for _, parts in Units(stream, name_of(path)) for part in parts)
+        for _, own in _Units(stream, name_of(path)):
+            yield from own
 
 
-def own_notes(unit: Element) -> list[Element]:
-    """The notes that hold cemt's verdicts."""
-    return [note for note in _notes(unit) if _is_own(note)]
+def _notes(unit: Element, by_cemt: bool) -> list[Element]:
+    notes = [note for holder in (unit, *unit.children("notes")) for note in holder.children("note")]
+    return [note for note in notes if (AUTHOR in (note.get("from"), note.get("category"))) == by_cemt]
 
 
-def _notes(unit: Element) -> list[Element]:
-    return [note for holder in (unit, *unit.children("notes")) for note in holder.children("note")]
-
-
-def _is_own(note: Element) -> bool:
-    return AUTHOR in (note.attributes.get("from"), note.attributes.get("category"))
-
-
-class Units:
+class _Units:
     """Iterates over the units of a file, each with its segments."""
 
     def __init__(self, stream: IO[bytes], name: str) -> None:
@@ -76,20 +61,20 @@ class Units:
         self._contexts: list[Element] = []  # of the latest group, where Phrase keeps a unit's key and note
         self._counts_characters: Element | None = None  # the 2.x file whose size limits are in code points
 
-    def __iter__(self) -> Iterator[tuple[Element, list[Part]]]:
+    def __iter__(self) -> Iterator[tuple[Element, list[Entry]]]:
         for element in self.document:
             if element.name == "tag":
                 for code in element.children(*_TRADOS_KINDS):
-                    self._tags[element.attributes.get("id", ""), _TRADOS_KINDS[code.name]] = code.own_text()
+                    self._tags[element.get("id"), _TRADOS_KINDS[code.name]] = code.own_text()
             elif element.name == "context-group":
                 self._contexts = [*(each for each in self._contexts if each.parent is element.parent), element]
             elif element.name == "profiles":
-                if element.attributes.get("generalProfile") == "xliff:codepoints":
+                if element.get("generalProfile") == "xliff:codepoints":
                     self._counts_characters = element.parent
             else:
-                yield element, list(self._parts(element))
+                yield element, list(self._entries(element))
 
-    def _parts(self, unit: Element) -> Iterator[Part]:
+    def _entries(self, unit: Element) -> Iterator[Entry]:
         translate = unit.inherited("translate") != "no"
         holders = [unit] if unit.name == "trans-unit" else unit.children("segment")
         if translate and any(holder.child("source") is None for holder in holders):
@@ -97,53 +82,49 @@ class Units:
         is_phrase = extension(self._name) == "mxliff" or any(name.startswith("m:") for name in unit.attributes)
         style = Style(ChainMap(_originals(unit), self._tags), is_phrase)
         places = list(_places_1_2(unit) if unit.name == "trans-unit" else _places_2_0(unit))
-        notes = [note.own_text() for note in own_notes(unit)]
-        confirmed = [note for note in notes if note.endswith(CONFIRMED)]
-        for place in places:
-            is_excepted = not translate and bool(read_inline(place.source, style._replace(translate=False)).text)
-            label = place.label if len(places) > 1 else ""
-            entry = self._entry(unit, place._replace(label=label), style._replace(translate=not is_excepted))
-            if translate or is_excepted or entry.segment.source:  # the rest is a document's structure, and no segment
-                by_cemt = any(note.startswith(f"segment {label}: " if label else "") for note in confirmed)
-                if isinstance(place.dialect, Trados):
-                    entry.segment.number = place.dialect.element.attributes.get("id")
-                entry = entry._replace(translatable=translate or is_excepted, confirmed_by_cemt=by_cemt)
-                yield Part(label, entry, place.dialect)
+        confirmed = [text for note in _notes(unit, by_cemt=True) if (text := note.own_text()).endswith(CONFIRMED)]
+        for name, source_element, target_element, state, candidates in places:
+            # Under translate="no", what is marked translate="yes" is an exception, and only that is read.
+            is_excepted = not translate and bool(read_inline(source_element, style._replace(translate=False)).text)
+            own_style, name = style._replace(translate=not is_excepted), name if len(places) > 1 else ""
+            source = read_inline(source_element, own_style)
+            if not translate and not source.text:
+                continue  # a document's structure, and no segment
+            target = read_inline(target_element, own_style, source)
+            segment = self._segment(unit, name, source, target, state)
+            segment.languages = pair(
+                unit.inherited("source-language") or unit.inherited("srcLang") or _language(source_element),
+                unit.inherited("target-language") or unit.inherited("trgLang") or _language(target_element),
+            )
+            proposal, has_match = _proposal(candidates, source, own_style)
+            if proposal is not None and state.state == "translated" and proposal.text != target.text:
+                state.confirmed = True  # whatever its qualifier still says, a person has been here
+            label = name and f"segment {name}"
+            by_cemt = any(note.startswith(label and f"{label}: ") for note in confirmed)
+            yield Entry(segment, state, segment.id, label, by_cemt, translate or is_excepted, proposal, has_match)
 
-    def _entry(self, unit: Element, place: _Place, style: Style) -> Entry:
-        source = read_inline(place.source, style)
-        target = _hypothesis(read_inline(place.target, style, source))
-        status, get, file = place.dialect.status(), unit.inherited, _file_of(unit)
+    def _segment(self, unit: Element, name: str, source: Inline, target: Inline, state: Status) -> Segment:
+        file, datatype, plural = _file_of(unit), unit.inherited("datatype"), _PLURAL.search(unit.get("id"))
         contexts = unit.children("context-group") + [each for each in self._contexts if each.parent is unit.parent]
-        own, datatype = unit.attributes.get, get("datatype") or "plaintext"
-        plural = _PLURAL.search(own("id", ""))
+        notes = [note for note in _notes(unit, by_cemt=False) if note.get("category") != "location"]  # Angular's
         segment = Segment(
-            id="/".join(filter(None, (own("id"), place.label))) or None,
+            id="/".join(filter(None, (unit.get("id"), name))) or None,
             source=source.text,
-            hypotheses=[target],
-            meta=status.meta(),
-            languages=pair(
-                get("source-language") or get("srcLang") or _language(place.source),
-                get("target-language") or get("trgLang") or _language(place.target),
-            ),
+            hypotheses=[target.hypothesis()],
+            meta=state.meta(),
             source_codes=source.codes or None,
             protected=source.protected or None,
             max_length=_max_length(unit, file is self._counts_characters),
-            file=file.attributes.get("original") or file.attributes.get("id"),
-            key=own("resname") or own("name") or _context(contexts, _KEY),
-            note=_developer_note(unit) or _context(contexts, _KEY_NOTE),
-            string_formats=None if datatype == "plaintext" else [datatype],
+            file=file.get("original") or file.attributes.get("id"),
+            key=unit.get("resname") or unit.get("name") or _context(contexts, _KEY),
+            note="\n".join(note.own_text().strip() for note in notes).strip() or _context(contexts, _KEY_NOTE),
+            string_formats=None if datatype in ("", "plaintext") else [datatype],
             plural=Plural(plural[1]) if plural else None,
         )
         segment.origin = f"{self._name}, line {unit.line}"
-        proposal, has_match = _proposal(place.candidates, source, style)
-        if proposal is not None and status.state == "translated" and proposal.text != target.text:
-            status = status._replace(confirmed=True)  # whatever its qualifier still says, a person has been here
-        return Entry(segment, status, segment.id, proposal=proposal, has_match=has_match)
-
-
-def _hypothesis(inline: Inline) -> Hypothesis:
-    return Hypothesis(inline.text, codes=inline.codes or None)
+        if state.element and state.element.name == "seg":  # Trados numbers its segments
+            segment.number = state.element.attributes.get("id")
+        return segment
 
 
 def _proposal(candidates: Iterable[Candidate], source: Inline, style: Style) -> tuple[Hypothesis | None, bool]:
@@ -155,7 +136,7 @@ def _proposal(candidates: Iterable[Candidate], source: Inline, style: Style) -> 
         target, own_source = read_inline(element.child("target"), own_style, source), element.child("source")
         fits = own_source is None or read_inline(own_source, own_style).text.split() == source.text.split()
         if target.text.strip() and (fits or candidate.is_addressed or candidate.origin == "tm"):
-            found.setdefault(candidate.origin, _hypothesis(target))
+            found.setdefault(candidate.origin, target.hypothesis())
     return found.get("mt", found.get(None)), "tm" in found
 
 
@@ -165,17 +146,16 @@ def _places_1_2(unit: Element) -> Iterator[_Place]:
     sources, targets = _marked(unit.child("seg-source")), _marked(target)
     if sources and (targets or not read_inline(target, Style()).text.strip()):
         for mid, source in sources.items():
-            candidates = candidates_1_2(unit, mid, len(sources) == 1)
-            yield _Place(mid, source, targets.get(mid), dialect_1_2(unit, mid), candidates)
+            yield mid, source, targets.get(mid), state_1_2(unit, mid), candidates_1_2(unit, mid, len(sources) == 1)
     else:
-        yield _Place("", unit.child("source"), target, dialect_1_2(unit, None), candidates_1_2(unit, None, True))
+        yield "", unit.child("source"), target, state_1_2(unit, ""), candidates_1_2(unit, "", whole=True)
 
 
 def _marked(element: Element | None) -> dict[str, Element]:
     found = {}
     for child in element.children("mrk", "g") if element else ():
-        if child.attributes.get("mtype") == "seg":
-            found[child.attributes.get("mid", str(child.start))] = child
+        if child.get("mtype") == "seg":
+            found[child.get("mid", str(child.start))] = child
         else:
             found.update(_marked(child))
     return found
@@ -183,8 +163,8 @@ def _marked(element: Element | None) -> dict[str, Element]:
 
 def _places_2_0(unit: Element) -> Iterator[_Place]:
     for number, segment in enumerate(unit.children("segment"), 1):
-        label, candidates = segment.attributes.get("id", str(number)), candidates_2_0(unit, segment)
-        yield _Place(label, segment.child("source"), segment.child("target"), Standard2(segment), candidates)
+        label, candidates = segment.get("id", str(number)), candidates_2_0(unit, segment)
+        yield label, segment.child("source"), segment.child("target"), state_2_0(segment), candidates
 
 
 def _originals(unit: Element) -> _Originals:
@@ -194,7 +174,7 @@ def _originals(unit: Element) -> _Originals:
         for item in group.children("data", "mark"):
             text = (item.child("content") or item).own_text()
             kinds = _KINDS if item.name == "data" else _KINDS[::2]  # a mark describes its opening half
-            found.update({(item.attributes.get("id", ""), kind): text for kind in kinds if text.strip()})
+            found.update({(item.get("id"), kind): text for kind in kinds if text.strip()})
     return found
 
 
@@ -207,24 +187,76 @@ def _language(element: Element | None) -> str | None:
 
 
 def _context(groups: list[Element], types: tuple[str, ...]) -> str | None:
-    contexts = (context for group in groups for context in group.children("context"))
-    return (
-        next((each.own_text().strip() for each in contexts if each.attributes.get("context-type") in types), None)
-        or None
-    )
-
-
-def _developer_note(unit: Element) -> str | None:
-    """All notes but cemt's, and those in which Angular lists where the text is used."""
-    notes = [note for note in _notes(unit) if not _is_own(note) and note.attributes.get("category") != "location"]
-    return "\n".join(note.own_text().strip() for note in notes).strip() or None
+    contexts = [each for group in groups for each in group.children("context") if each.get("context-type") in types]
+    return (contexts[0].own_text().strip() or None) if contexts else None
 
 
 def _max_length(unit: Element, counts_characters: bool) -> int | None:
     """1.2 measures in pixels, unless it says otherwise. A limit on several segments bounds each of them."""
-    limit = unit.attributes.get("mq:maxlengthchars")
+    limit = unit.get("mq:maxlengthchars")
     if unit.inherited("size-unit") == "char":
         limit = unit.inherited("maxwidth")
     elif counts_characters:
-        limit = unit.attributes.get("slr:sizeRestriction", "").rpartition(",")[2]
-    return int(limit) or None if limit and re.fullmatch(r"[0-9]{1,9}", limit) else None
+        limit = unit.get("slr:sizeRestriction").rpartition(",")[2]
+    return int(limit) or None if re.fullmatch(r"[0-9]{1,9}", limit) else None
+
+
+def with_verdicts(
+    xliff: bytes,
+    verdicts: Sequence[Note],
+    name: str = "the XLIFF file",
+    set_state: bool = False,
+    leave_out: Collection[str] = (),
+) -> bytes:
+    """The file with a note for each segment that the `xliff` reader yields, in place of any earlier verdicts."""
+    reader = _Units(io.BytesIO(xliff), name)
+    units = [(unit, [entry for entry in own if not entry.reason_to_leave_out(leave_out)]) for unit, own in reader]
+    require_same_text([entry.segment for _, entries in units for entry in entries], verdicts, name)
+    encoding, remaining, held = reader.document.encoding, iter(verdicts), 0
+    edits: list[Edit[bytes]] = []
+    for unit, entries in units:
+        judged = [(entry, next(remaining)) for entry in entries]
+        if set_state:
+            held += sum(bool(entry.status.confirmed) and not verdict.accept for entry, verdict in judged)
+            edits += _with_states(xliff, judged, encoding)
+        notes = (verdict.line(entry.label, entry.confirmed_by_cemt) for entry, verdict in judged)
+        edits += _with_notes(xliff, unit, list(filter(None, notes)), encoding)
+    if held:
+        logger.warning(f"{name}: {held:,} of the segments to review are confirmed, and keep that state")
+    return edited(xliff, edits)
+
+
+def _with_states(xliff: bytes, judged: list[tuple[Entry, Note]], encoding: str) -> Iterator[Edit[bytes]]:
+    """Segments that share one state, as in a plain 1.2 unit, are accepted together or not at all."""
+    for _, group in groupby(judged, key=lambda pair: id(pair[0].status.element)):
+        entries, verdicts = zip(*group, strict=True)
+        state, accept = entries[0].status, all(verdict.accept for verdict in verdicts)
+        attributes = state.on_accept if accept else state.on_review
+        is_decided = any(entry.status.confirmed or entry.status.rejected for entry in entries)
+        targets = [entry.segment.hypotheses[0] for entry in entries]
+        if attributes and not is_decided and any(target.text or target.codes for target in targets):
+            yield with_attributes(xliff, state.element, attributes, encoding)
+            for entry in entries:
+                entry.confirmed_by_cemt = accept
+
+
+def _with_notes(xliff: bytes, unit: Element, texts: list[str], encoding: str) -> list[Edit[bytes]]:
+    """Earlier verdicts go. The new ones stand where the schema wants notes, indented like their neighbour."""
+    old, holder = _notes(unit, by_cemt=True), unit.child("notes")
+    gone = {note.start for note in old}
+    others = [note for note in (holder or unit).children("note") if note.start not in gone]
+    if holder is not None and not others and (old or texts):
+        old = [holder]
+    edits = [(element.indent, element.end, b"") for element in old]
+    if not texts:
+        return edits
+    marks = f'from="{AUTHOR}" annotates' if unit.name == "trans-unit" else f'category="{AUTHOR}" appliesTo'
+    notes = [f'<{unit.prefix}note {marks}="target">{escape(text)}</{unit.prefix}note>' for text in texts]
+    if unit.name == "trans-unit" or others:
+        neighbour = max([*unit.children("source", "seg-source", "target"), *others], key=lambda each: each.start)
+        at = neighbour.end
+    else:
+        neighbour = unit.children("originalData", "segment", "ignorable")[0]
+        at, notes = neighbour.indent, [f"<{unit.prefix}notes>{''.join(notes)}</{unit.prefix}notes>"]
+    indent = xliff[neighbour.indent : neighbour.start]
+    return [*edits, (at, at, b"".join(indent + note.encode(encoding, "xmlcharrefreplace") for note in notes))]

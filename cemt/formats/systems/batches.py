@@ -3,34 +3,32 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import chain, pairwise, takewhile
+from itertools import chain, islice, pairwise, takewhile
 from typing import Any
 
 from cemt.corpus.records import Segment, fault
 from cemt.errors import InputError
-from cemt.formats import parallel
-from cemt.formats.inputs import natural_order
+from cemt.files import StrPath
+from cemt.formats.inputs import Options, natural_order
 from cemt.formats.jsonl import decode_json
 from cemt.formats.lines import name_of, read_lines
-from cemt.formats.options import Options
-from cemt.formats.systems.chat import text_of
+from cemt.formats.parallel import with_texts
+from cemt.formats.systems import chat
 
 logger = logging.getLogger(__name__)
-
-Reply = tuple[str | None, Segment]  # with its request's `custom_id`, if it comes from a batch
 
 _ADVICE = "give --source the batch's requests, or lines of custom_id, tab and source"
 
 
-def attach(replies: Iterator[Reply], name: str, options: Options) -> Iterator[Segment]:
-    """`parallel.attach`, with a batch's replies in the order of the source. A batch is held in memory."""
-    first = next(replies, None)
-    replies = chain([first] if first else [], replies)
-    if first is None or first[0] is None:
-        yield from parallel.attach((segment for _, segment in replies), name, options)
+def read(path: StrPath, options: Options) -> Iterator[Segment]:
+    """Chat completions with their side files. A batch is held in memory, and put in the order of the source."""
+    name, replies = name_of(path), chat.replies(path, options.encoding)
+    first = list(islice(replies, 1))
+    if not (first and first[0][0] is not None and options.side_files):
+        yield from with_texts((segment for _, segment in chain(first, replies)), name, options)
         return
     batch: dict[str, Segment] = {}
-    for request, segment in replies:
+    for request, segment in chain(first, replies):
         if request is None or request in batch:
             raise fault(segment, f"a second reply to {request}" if request else "no custom_id, unlike the lines before")
         batch[request] = segment
@@ -39,7 +37,7 @@ def attach(replies: Iterator[Reply], name: str, options: Options) -> Iterator[Se
         order, lines = list(keyed), list(keyed.values())
     else:
         order = _order(batch, name)
-    yield from parallel.attach((batch[request] for request in order), name, options, sources=lines)
+    yield from with_texts((batch[request] for request in order), name, options, sources=lines)
 
 
 def _keyed(lines: list[str], batch: dict[str, Segment], name: str) -> dict[str, str] | None:
@@ -69,7 +67,7 @@ def _request(request: Any, origin: str) -> tuple[str, str]:
         if isinstance(request.get("source"), str):
             return str(request["custom_id"]), request["source"]
         from_user = [message for message in request["body"]["messages"] if message["role"] == "user"]
-        return str(request["custom_id"]), text_of(from_user[-1]["content"])
+        return str(request["custom_id"]), chat.text_of(from_user[-1]["content"])
     except (LookupError, TypeError, AttributeError):
         raise InputError(f"{origin}: expected a custom_id, with a source or with body.messages") from None
 

@@ -1,11 +1,21 @@
-"""The translation within a chat model's reply: without the thought before it, and with the tokens that spell it."""
+"""OpenAI-style chat completions: the translation in each reply, and the tokens that spell it, without any thought."""
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Annotated, Any, TypeGuard
+
+import msgspec
+
+from cemt.corpus.records import Hypothesis, Segment
+from cemt.errors import InputError
+from cemt.files import StrPath
+from cemt.formats.jsonl import decode_json
+from cemt.formats.lines import filled_lines, name_of
 
 Content = str | list[dict[str, Any]] | None
+Reply = tuple[str | None, Segment]  # with its request's `custom_id`, if it comes from a batch
 
 # How reasoning models open and close a thought.
 THOUGHTS = {
@@ -18,12 +28,116 @@ THOUGHTS = {
 }
 _END = re.compile(r"<\|.+\|>|<｜.+｜>|</s>|<eos>|<end_of_turn>".encode())  # servers of open models print the stop token
 _LOST = "\ufffd".encode()
+_CUT_OFF = ("length", "max_tokens", "model_length")
 
 
-class Token(NamedTuple):
-    spelling: bytes
-    logprob: float
-    top_logprobs: list[float]
+class _Alternative(msgspec.Struct):
+    logprob: float | None = None
+
+
+class _Token(msgspec.Struct):
+    token: str
+    logprob: float | None
+    bytes: list[Annotated[int, msgspec.Meta(ge=0, le=255)]] | None = None
+    top_logprobs: list[_Alternative] | None = None
+
+
+class _Logprobs(msgspec.Struct):
+    content: list[_Token] | None = None
+    # The older layout, in parallel lists
+    tokens: list[str] | None = None
+    token_logprobs: list[float | None] | None = None
+    top_logprobs: list[dict[str, float] | None] | dict[str, float] | None = None
+
+
+class _Message(msgspec.Struct):
+    content: Content = None
+    reasoning: Any = None
+    reasoning_content: Any = None
+
+
+class _Choice(msgspec.Struct):
+    message: _Message
+    logprobs: _Logprobs | None = None
+    finish_reason: str | None = None
+
+
+class _Completion(msgspec.Struct):
+    choices: list[_Choice]
+    id: str | None = None
+
+
+def replies(path: StrPath, encoding: str) -> Iterator[Reply]:
+    """Of a file with one response, a list of them, one on each line, or the Batch API's output."""
+    lines = filled_lines(path, encoding, json=True)
+    for origin, line in lines:
+        if line.lstrip().startswith("{") and line.rstrip().endswith("}"):
+            yield _reply(decode_json(line, origin), origin)
+            continue
+        text = "\n".join([line, *(rest for _, rest in lines)])
+        whole = decode_json(text, ", from line".join(origin.rsplit(", line", 1)))
+        for count, document in enumerate(whole if isinstance(whole, list) else [whole], 1):
+            yield _reply(document, f"{name_of(path)}, response {count}")
+
+
+def _reply(document: Any, origin: str) -> Reply:
+    request = None
+    if isinstance(document, dict) and "custom_id" in document:
+        request = str(document["custom_id"])
+        if isinstance(document.get("response"), dict):
+            document = document["response"].get("body")
+    if isinstance(document, dict) and document.get("error"):
+        raise InputError(f"{origin}: the request failed: {document['error']}")
+    try:
+        completion = msgspec.convert(document, _Completion)
+        hypotheses = [_hypothesis(choice) for choice in completion.choices]
+    except (msgspec.ValidationError, ValueError) as error:
+        raise InputError(f"{origin}: not a chat completion: {error}") from None
+    segment = Segment(id=request or completion.id, hypotheses=hypotheses, ranked=len(hypotheses) == 1)
+    segment.origin = origin
+    return request, segment
+
+
+def _hypothesis(choice: _Choice) -> Hypothesis:
+    message, reason = choice.message, (choice.finish_reason or "stop").strip().lower()
+    hypothesis = Hypothesis(without_thought(text_of(message.content)))
+    if reason != "stop":
+        hypothesis.finish_reason = "length" if reason in _CUT_OFF else reason
+        hypothesis.meta = {"finish_reason": choice.finish_reason}
+    reasoned = bool(message.reasoning or message.reasoning_content) or hypothesis.text != (message.content or "")
+    tokens = _tokens(choice.logprobs or _Logprobs())
+    if any(token.logprob is None for token in tokens):
+        return hypothesis
+    spellings = [_spelling(token, hypothesis.text) for token in tokens]
+    pieces, span = _answer(spellings, hypothesis.text, reasoned, finished=reason not in _CUT_OFF)
+    logprobs, tops = [], []
+    for token in tokens[span]:
+        top = [each.logprob for each in token.top_logprobs or () if _is_listed(each.logprob)]
+        # An unlisted token gets the most that it can have had: no more than any listed one, nor than one part in 21.
+        logprobs.append(token.logprob if _is_listed(token.logprob) else min([-math.log(21), *top]))
+        tops.append(top)
+    if logprobs:
+        hypothesis.pieces, hypothesis.logprobs, hypothesis.score = pieces, logprobs, math.fsum(logprobs)
+        hypothesis.top_logprobs = tops if any(tops) else None
+    return hypothesis
+
+
+def _is_listed(logprob: float | None) -> TypeGuard[float]:
+    return logprob is not None and logprob > -9999  # what the API prints for a token outside the likeliest 20
+
+
+def _tokens(given: _Logprobs) -> list[_Token]:
+    """Those of either layout."""
+    if given.content or not (given.tokens and given.token_logprobs):
+        return given.content or []
+    listed = given.top_logprobs if isinstance(given.top_logprobs, list) else None
+    tops = listed or [None] * len(given.tokens)
+    if not len(given.tokens) == len(given.token_logprobs) == len(tops):
+        raise ValueError(f"its {len(given.tokens)} tokens do not have one entry each in the lists of logprobs")
+    return [
+        _Token(token, logprob, None, [_Alternative(value) for value in (top or {}).values()])
+        for token, logprob, top in zip(given.tokens, given.token_logprobs, tops, strict=True)
+    ]
 
 
 def text_of(content: Content) -> str:
@@ -45,32 +159,32 @@ def without_thought(text: str) -> str:
     return text
 
 
-def token_bytes(token: str, text: str) -> bytes:
-    r"""The bytes of a token that comes without them. Parts of a character may be written out, as in `bytes:\xe4`."""
-    if "\\x" not in token or token.strip() in text:
-        return token.encode()
-    escaped = token.removeprefix("bytes:").encode()
+def _spelling(token: _Token, text: str) -> bytes:
+    r"""Where a token comes without its bytes, parts of a character may be written out, as in `bytes:\xe4`."""
+    if token.bytes or "\\x" not in token.token or token.token.strip() in text:
+        return bytes(token.bytes or token.token.encode())
+    escaped = token.token.removeprefix("bytes:").encode()
     return re.sub(rb"\\x([0-9a-f]{2})", lambda byte: bytes([int(byte[1], 16)]), escaped)
 
 
-def answer_tokens(tokens: list[Token], text: str, reasoned: bool, finished: bool) -> tuple[list[str], list[Token]]:
-    """The pieces of `text`, and their tokens, with a last one for the end of the sentence where the server gave it.
+def _answer(spellings: list[bytes], text: str, reasoned: bool, finished: bool) -> tuple[list[str], slice]:
+    """The pieces of `text`, and where their tokens are, with that for the end of the sentence if the server gave it.
 
     Both are empty where the model `reasoned` and its answer cannot be told from its thought.
     """
-    answer = text.strip().encode()
-    stop = len(tokens)
-    while stop and _is_end(tokens[stop - 1].spelling, answer, finished):
+    answer, stop = text.strip().encode(), len(spellings)
+    while stop and _is_end(spellings[stop - 1], answer, finished):
         stop -= 1
-    body, end = tokens[:stop], tokens[stop : stop + 1]
-    if start := _answer_start(_spelt(body), answer):
-        body = _from_byte(body, start)
-    if not answer and (reasoned or _spelt(body).strip()):
-        return [], []
-    pieces = [_piece(spelling) for spelling in _restored([token.spelling for token in body], answer)]
-    if (answer and not _spelt(body)) or (reasoned and not _spell(pieces, text)):
-        return [], []
-    return pieces, body + end
+    body = spellings[:stop]
+    if start := _answer_start(b"".join(body), answer):
+        ends = accumulate(map(len, body))
+        body = [spelling[start - end :] for spelling, end in zip(body, ends, strict=True) if end > start]
+    pieces = [_piece(spelling) for spelling in _restored(body, answer)]
+    if answer:
+        fits = any(body) and (not reasoned or _spell(pieces, text))
+    else:
+        fits = not reasoned and not b"".join(body).strip()
+    return (pieces, slice(stop - len(body), stop + 1)) if fits else ([], slice(0))
 
 
 def _spell(pieces: list[str], text: str) -> bool:
@@ -79,10 +193,6 @@ def _spell(pieces: list[str], text: str) -> bool:
     from cemt.corpus.pieces import spell  # slow to import, and most replies need no alignment
 
     return spell(pieces, text)
-
-
-def _spelt(tokens: Sequence[Token]) -> bytes:
-    return b"".join(token.spelling for token in tokens)
 
 
 def _is_end(spelling: bytes, answer: bytes, finished: bool) -> bool:
@@ -99,15 +209,6 @@ def _answer_start(spelt: bytes, answer: bytes) -> int:
         if closing in spelt and closing not in answer:
             return len(spelt) - len(re.sub("^(?:\\s|Ċ)+".encode(), b"", spelt.partition(closing)[2]))
     return 0
-
-
-def _from_byte(tokens: list[Token], start: int) -> list[Token]:
-    ends = accumulate(len(token.spelling) for token in tokens)
-    return [
-        token._replace(spelling=token.spelling[start - end :])
-        for token, end in zip(tokens, ends, strict=True)
-        if end > start
-    ]
 
 
 def _restored(spellings: list[bytes], answer: bytes) -> list[bytes]:

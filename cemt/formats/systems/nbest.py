@@ -11,8 +11,8 @@ from cemt.corpus.records import Hypothesis, Segment
 from cemt.corpus.tokens import split_spaces
 from cemt.errors import InputError
 from cemt.files import StrPath
-from cemt.formats.lines import name_of, read_lines
-from cemt.formats.options import Options
+from cemt.formats.inputs import Options
+from cemt.formats.lines import filled_lines
 
 _SPAN = re.compile(r"\|(\d+)-(\d+)\|")
 _TRACE = re.compile(r"\|(\d+-\d+),wa=([-\d ]*)(?:,[^|]*)?\|")  # Moses' -report-segmentation-enriched
@@ -56,47 +56,44 @@ def read(path: StrPath, options: Options) -> Iterator[Segment]:
 
 def read_lists(path: StrPath, options: Options, parse: Callable[[list[str]], Hypothesis]) -> Iterator[Segment]:
     """Group `|||` lines by their id. `parse` turns a line's fields into a hypothesis, or raises ValueError."""
-    name = name_of(path)
     segment, current = None, -1
-    for number, line in enumerate(read_lines(path, options.encoding), 1):
+    for origin, line in filled_lines(path, options.encoding):
         fields = line.split("|||")
-        if len(fields) < 4 and not line.strip():
-            continue
         try:
             if len(fields) < 4:
                 raise ValueError(f"expected `id ||| text ||| features ||| total`, but found {len(fields)} field(s)")
             index, hypothesis = int(fields[0]), parse(fields)
-            if index != current and (segment is not None or options.side_files):
-                check_next_id(current, index)
         except ValueError as error:
-            raise InputError(f"{name}, line {number}: {plain_cause(error)}") from None
+            raise line_fault(origin, error) from None
+        if index != current and (segment is not None or options.side_files):
+            check_next_id(current, index, origin)
         if segment is None or index != current:
             if segment is not None:
                 yield segment
             segment, current = Segment(id=str(index), hypotheses=[]), index
-            segment.origin = f"{name}, line {number}"
+            segment.origin = origin
         if len(segment.hypotheses) == MAX_LIST_READ:
-            raise InputError(f"{name}, line {number}: more hypotheses in one list than the limit of {MAX_LIST_READ:,}")
+            raise InputError(f"{origin}: more hypotheses in one list than the limit of {MAX_LIST_READ:,}")
         if not math.isfinite(sum((hypothesis.features or {}).values(), hypothesis.score or 0.0)):
-            raise InputError(f"{name}, line {number}: a score is infinite or not a number; scores must be finite")
+            raise InputError(f"{origin}: a score is infinite or not a number; scores must be finite")
         segment.hypotheses.append(hypothesis)
     if segment is not None:
         yield segment
 
 
-def check_next_id(previous: int, index: int) -> None:
+def check_next_id(previous: int, index: int, origin: str) -> None:
     if index <= previous:
-        raise ValueError(f"id {index} after id {previous}; the lists must be in order of id, from 0")
-    if index == previous + 2:
-        raise ValueError(f"id {previous + 1} is missing")
-    if index > previous + 2:
-        raise ValueError(f"ids {previous + 1} to {index - 1} are missing")
+        raise InputError(f"{origin}: id {index} after id {previous}; the lists must be in order of id, from 0")
+    if index > previous + 1:
+        missing = f"id {index - 1} is" if index == previous + 2 else f"ids {previous + 1} to {index - 1} are"
+        raise InputError(f"{origin}: {missing} missing")
 
 
-def plain_cause(error: ValueError) -> str:
-    """The error's message, with Python's own complaints about numbers put in a user's words."""
+def line_fault(origin: str, error: ValueError) -> InputError:
+    """The error with its place, and with Python's own complaints about numbers put in a user's words."""
     cause = str(error).replace("could not convert string to float:", "expected a number, but found")
-    return cause.replace("invalid literal for int() with base 10:", "expected a whole number, but found")
+    cause = cause.replace("invalid literal for int() with base 10:", "expected a whole number, but found")
+    return InputError(f"{origin}: {cause}")
 
 
 def links(field: str) -> list[tuple[int, int]]:
@@ -136,9 +133,8 @@ class FeatureParser:
         sizes, seen = Counter(owners), Counter[str]()
         self._names = []
         for owner in owners:
-            self._names.append(
-                f"f{seen[owner]}" if not owner else f"{owner}_{seen[owner]}" if sizes[owner] > 1 else owner
-            )
+            numbered = f"{owner}_{seen[owner]}" if owner else f"f{seen[owner]}"
+            self._names.append(owner if owner and sizes[owner] == 1 else numbered)
             seen[owner] += 1
 
 

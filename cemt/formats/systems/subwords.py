@@ -1,15 +1,13 @@
 """From the pieces that neural decoders print (`go@@ od`, `▁go od`, `go ￭od`) to text and words."""
 
-import logging
 import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from cemt.corpus.records import Hypothesis, Segment
 from cemt.corpus.tokens import split_spaces
+from cemt.formats.inputs import warn_once
 from cemt.formats.systems.nbest import links
-
-logger = logging.getLogger(__name__)
 
 _BYTES = re.compile(r"(?:<0x[0-9A-F]{2}>)+")
 _MOSES_ESCAPES = {
@@ -26,6 +24,8 @@ _LANGUAGE = re.compile(
 )
 _LOCALE = re.compile("[a-z]{2}_[A-Z]{2}")
 _MARKED = re.compile("[▁￭@_<]")
+_NO_ALIGNMENT = "the alignment is left out; it needs source and translation in the decoder's pieces"
+_NO_PIECES = "the decoder joined its pieces before printing, so only their total score is kept"
 
 
 def join(line: str) -> str:
@@ -62,22 +62,17 @@ def piece_links(field: str) -> list[tuple[int, int]]:
 
 def to_words(segments: Iterable[Segment]) -> Iterator[Segment]:
     """Turn segments whose texts and alignments are in pieces into segments of words."""
-    warned = set()
-
-    def warn(segment: Segment, message: str) -> None:
-        if message not in warned:
-            warned.add(message)
-            logger.warning("%s, and perhaps later lines: %s", segment.origin, message)
-
+    warned: set[str] = set()
     for segment in segments:
+        place = f"{segment.origin}, and perhaps later lines"
         for hypothesis in segment.hypotheses:
             if hypothesis.alignment is not None:
                 hypothesis.alignment = _word_links(hypothesis, segment.source)
                 if hypothesis.alignment is None:
-                    warn(segment, "the alignment is left out; it needs source and translation in the decoder's pieces")
+                    warn_once(warned, "alignment", f"{place}: {_NO_ALIGNMENT}")
             if hypothesis.logprobs is not None and hypothesis.pieces is None:
                 hypothesis.logprobs = None
-                warn(segment, "the decoder joined its pieces before printing, so only their total score is kept")
+                warn_once(warned, "pieces", f"{place}: {_NO_PIECES}")
             _drop_language(hypothesis)
             hypothesis.text = join(hypothesis.text)
         if any(hypothesis.alignment is not None for hypothesis in segment.hypotheses):
