@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cemt.comparison.results import Comparison
-from cemt.comparison.rows import Candidates, Rows, sentence_scores
+from cemt.comparison.rows import Rows, Translations, complete, outside_scores
 from cemt.comparison.statistics import METRICS, Samples, Statistics
 from cemt.corpus.records import Segment, checked
 from cemt.errors import InputError
 from cemt.metrics.arrays import defined
 from cemt.metrics.bootstrap import interval, paired_test
+from cemt.metrics.outcomes import on_scale
 from cemt.spelling import did_you_mean
 
 if TYPE_CHECKING:  # it imports torch, which a comparison of outside scores does without
@@ -48,25 +49,22 @@ def compare(
     """
     _check_settings(metric, precision, review, resamples)
     segments = list(checked(segments))
-    candidates = Candidates(segments, gold)
-    if gold is None and not any(h.system for segment in segments for h in segment.hypotheses):
-        names = ", ".join(candidates.qualities) or "the input has none"
-        raise InputError(f"name the human score with --gold ({names}); without one, only named MT systems are ranked")
-    scores = candidates.outside_scores()
-    if gold is not None and not scores and not models:
+    translations = [(segment, hypothesis) for segment in segments for hypothesis in segment.hypotheses]
+    _check_gold(translations, gold)
+    if gold is not None and not models and not any(h.features for _, h in translations):
         logger.warning("there are only baselines to compare; add --model, --scores, or --columns features:HEADING")
-    scores |= {name: column for name, column in candidates.baselines().items() if name not in scores}
+    scores = outside_scores(translations, gold)
     _check_names(only, list(scores))
     _check_names(lower, [*scores, *filter(None, [gold])])
     scores = {name: column for name, column in scores.items() if name in only or not only}
     if both := scores.keys() & (models or {}).keys():
         raise InputError(f"{min(both)} is the name of both a model and an outside score")
-    wanted = candidates.having(scores.values())
+    wanted = complete(translations, gold, scores.values())
     scores = {name: _confidences(model, segments, wanted) for name, model in (models or {}).items()} | scores
     if not scores:
         raise InputError("there is nothing to rank the systems by; give --model, --scores or --gold")
 
-    rows = candidates.rows(scores, lower)
+    rows = Rows(translations, gold, scores, lower)
     statistics = Statistics(rows, precision, review, resamples, seed)
     samples = {name: statistics.of(column) for name, column in rows.scores.items()}
     ranked = sorted(samples, key=lambda name: -np.nan_to_num(samples[name].metrics[metric][0], nan=-np.inf))
@@ -79,7 +77,7 @@ def compare(
         review=review,
         n=len(rows.source),
         sources=statistics.bootstrap.sources,
-        left_out=rows.left_out,
+        left_out=len(translations) - len(rows.source),
         negated=rows.negated,
         scorers={name: _scorer(name, samples, metric) for name in ranked},
         systems=_systems(rows, statistics.gold_means, {name: samples[name].system_means for name in ranked}),
@@ -95,6 +93,18 @@ def _check_settings(metric: str, precision: float, review: float, resamples: int
             raise InputError(f"{name} is a share between 0 and 1, such as 0.9, not {share:g}")
     if resamples < 0:
         raise InputError(f"resamples must be 0 or more, not {resamples}")
+
+
+def _check_gold(translations: Translations, gold: str | None) -> None:
+    if not translations:
+        raise InputError("the input has no segments")
+    known = list(dict.fromkeys(name for _, h in translations for name in h.quality or ()))
+    if gold is None and not any(h.system for _, h in translations):
+        names = ", ".join(known) or "the input has none"
+        raise InputError(f"name the human score with --gold ({names}); without one, only named MT systems are ranked")
+    if gold is not None and gold not in known:
+        how = f"give it as --quality {gold}:FILE, or for a table as --columns {gold}:HEADING{did_you_mean(gold, known)}"
+        raise InputError(f"the input has no human score {gold!r}; it has {', '.join(known) or 'none'}; {how}")
 
 
 def _check_names(names: Sequence[str], known: Sequence[str]) -> None:
@@ -113,6 +123,12 @@ def _confidences(model: "Estimator", segments: Sequence[Segment], wanted: np.nda
     column = np.zeros(len(wanted))
     column[np.repeat(needed, sizes)] = sentence_scores(results)
     return column
+
+
+def sentence_scores(results: Iterable[Any]) -> np.ndarray:
+    """From a model's results: each translation's confidence, or its score where the model gives no confidence."""
+    scores = [h.score if h.confidence is None else h.confidence for result in results for h in result.hypotheses]
+    return on_scale(np.array(scores, float))
 
 
 def _scorer(name: str, samples: Mapping[str, Samples], metric: str) -> dict[str, Any]:
@@ -135,10 +151,10 @@ def _systems(rows: Rows, gold: np.ndarray | None, scores: Mapping[str, np.ndarra
 
     deciding = next(iter(scores.values())) if gold is None else gold
     return {
-        rows.systems[n]: {
+        system: {
             "n": int(np.sum(rows.system == n)),
             "gold": None if gold is None else mean(gold[n]),
             "scores": {name: mean(means[n]) for name, means in scores.items()},
         }
-        for n in np.argsort(-deciding[:, 0], kind="stable")
+        for system, n in sorted(rows.systems.items(), key=lambda item: -deciding[item[1], 0])
     }

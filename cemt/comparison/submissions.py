@@ -2,11 +2,10 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import count
-from typing import NamedTuple
 
-from cemt.comparison.rows import sentence_scores
+from cemt.comparison.comparing import sentence_scores
 from cemt.corpus.findings import Span
 from cemt.corpus.languages import UNKNOWN, language_of
 from cemt.corpus.records import Segment, fault
@@ -17,18 +16,13 @@ from cemt.estimator.spans import doubtful_spans
 from cemt.models.ensemble import Ensemble
 
 _METHOD = "cemt"
+_SENTENCE_LAYOUTS = ("wmt-sentences", "seg-score")  # the others need a model of words
 _ON_ONE_LINE = str.maketrans("\t\n\r", "   ")  # which keeps the offsets
-
-
-class _Prediction(NamedTuple):
-    hypothesis: ScoredHypothesis
-    errors: list[Span]  # in the translation
-    score: float
 
 
 def submission(estimator: Estimator, segments: Sequence[Segment], layout: str) -> Iterator[str]:
     """The lines of a file in one of the layouts. Segments are numbered from 0, in their order."""
-    level, cells = _LAYOUTS[layout]
+    level = "sentence" if layout in _SENTENCE_LAYOUTS else "word"
     if level not in estimator.manifest.levels:
         raise InputError(f"the layout {layout} needs a model that scores {level}s")
     is_wmt = layout.startswith("wmt")
@@ -37,21 +31,39 @@ def submission(estimator: Estimator, segments: Sequence[Segment], layout: str) -
     words = estimator.manifest.levels.get("word")
     results = list(estimator.score(segments))
     scores = iter(sentence_scores(results).tolist())
-    predictions = [
-        [_Prediction(h, doubtful_spans(h.text, h.words, words), next(scores)) for h in result.hypotheses]
-        for result in results
-    ]
+
+    def cells_of(h: ScoredHypothesis) -> list[Sequence[object]]:
+        return _cells(layout, h, doubtful_spans(h.text, h.words, words), next(scores))
+
+    lists = [{_system(h.system): cells_of(h) for h in result.hypotheses} for result in results]
     if is_wmt:
         yield from _header(estimator, level)
         numbers: dict[str, Iterator[int]] = defaultdict(count)
-        for segment, (prediction,) in zip(segments, predictions, strict=True):
+        for segment, by_system in zip(segments, lists, strict=True):
+            (lines,) = by_system.values()
             pair = "-".join(map(language_of, segment.languages or ()))
             start = pair, _METHOD, next(numbers[pair])
-            yield from (_line(*start, *rest) for rest in cells(prediction))
+            yield from (_line(*start, *cells) for cells in lines)
     else:
-        lists = [{_system(prediction.hypothesis.system): prediction for prediction in each} for each in predictions]
-        for system in dict.fromkeys(name for each in lists for name in each):
-            yield from (_line(system, *(next(cells(each[system])) if system in each else [None])) for each in lists)
+        for system in dict.fromkeys(name for by_system in lists for name in by_system):
+            yield from (_line(system, *cells) for by_system in lists for cells in by_system.get(system, [[None]]))
+
+
+def _cells(layout: str, hypothesis: ScoredHypothesis, errors: list[Span], score: float) -> list[Sequence[object]]:
+    """For each line of one translation, the cells that follow those that say which translation it is."""
+    if layout in _SENTENCE_LAYOUTS:
+        return [[score]]
+    if layout == "wmt-words":
+        words = hypothesis.words or []
+        tagged = [(w.text, "BAD" if any(e.start <= w.start < e.end for e in errors) else "OK") for w in words]
+        tagged.append(("<EOS>", "OK"))  # WMT's token for what is missing at the end, which no model here predicts
+        return [(index, word, tag) for index, (word, tag) in enumerate(tagged)]
+    spans: list[tuple[int, int, str]] = [(error.start, error.end, error.severity or "minor") for error in errors]
+    if layout == "seg-rating":
+        listed = [{"start": start, "end": end, "severity": severity} for start, end, severity in spans]
+        return [[json.dumps({"errors": listed})]]
+    columns = zip(*(spans or [(-1, -1, "no-error")]), strict=True)
+    return [[hypothesis.text, *(" ".join(map(str, column)) for column in columns)]]
 
 
 def _check_for_wmt(segment: Segment) -> None:
@@ -82,39 +94,3 @@ def _header(estimator: Estimator, level: str) -> Iterator[str]:
 
 def _line(*cells: object) -> str:
     return "\t".join(str(cell).translate(_ON_ONE_LINE) for cell in cells) + "\n"
-
-
-_Cells = Iterator[Sequence[object]]
-
-
-def _score(prediction: _Prediction) -> _Cells:
-    yield [prediction.score]
-
-
-def _tags(prediction: _Prediction) -> _Cells:
-    """WMT closes each translation with a token for what is missing at its end, which no model here predicts."""
-    words = prediction.hypothesis.words or []
-    for index, word in enumerate(words):
-        yield index, word.text, "BAD" if any(e.start <= word.start < e.end for e in prediction.errors) else "OK"
-    yield len(words), "<EOS>", "OK"
-
-
-def _spans(prediction: _Prediction) -> _Cells:
-    errors: list[tuple[int, int, str]] = [(e.start, e.end, e.severity or "minor") for e in prediction.errors]
-    errors = errors or [(-1, -1, "no-error")]
-    columns = zip(*errors, strict=True)
-    yield prediction.hypothesis.text, *(" ".join(map(str, column)) for column in columns)
-
-
-def _rating(prediction: _Prediction) -> _Cells:
-    errors = [{"start": e.start, "end": e.end, "severity": e.severity or "minor"} for e in prediction.errors]
-    yield [json.dumps({"errors": errors})]
-
-
-_LAYOUTS: dict[str, tuple[str, Callable[[_Prediction], _Cells]]] = {
-    "wmt-sentences": ("sentence", _score),
-    "wmt-words": ("word", _tags),
-    "wmt-spans": ("word", _spans),
-    "seg-score": ("sentence", _score),
-    "seg-rating": ("word", _rating),
-}

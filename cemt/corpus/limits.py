@@ -1,7 +1,7 @@
 """The sizes that cemt works with. They lie far above real use, and bound the work that is quadratic.
 
 A segment past `MAX_WORDS` or `MAX_HYPOTHESES` is read, so that a job can flag it and go on; only training refuses it.
-Past the other limits it is no translation, and reading stops.
+Input past the other limits cannot be a translation, and reading stops.
 """
 
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Word alignments and error counts for people to read. They are jiwer's; labels come from a faster twin."""
+"""Word alignments and error counts for people to read. They are jiwer's; labels use corpus/levenshtein.py."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Literal
@@ -15,7 +15,7 @@ _OPERATIONS = {"equal": "hit", "substitute": "substitution", "delete": "deletion
 
 
 class Step(msgspec.Struct, frozen=True):
-    """A run of words that fare alike."""
+    """A run of words with the same operation."""
 
     operation: Literal["hit", "substitution", "deletion", "insertion"]
     reference: list[str]

@@ -16,7 +16,7 @@ from cemt.plugins import arguments, locate
 if TYPE_CHECKING:
     from cemt.corpus.chunk import Chunk
 
-# The values of the measure `given`. Above 0 is correct, and BAD is an error whose severity nobody stated.
+# The values of the word measure `given`. Above 0 is correct, and BAD is an error whose severity nobody stated.
 OK, BAD, MINOR, MAJOR = 1, 0, -1, -2
 
 _KNOWN_SCORES = {  # direction and bounds
