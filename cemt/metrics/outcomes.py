@@ -107,5 +107,6 @@ def load_outcomes(path: StrPath, *keys: str) -> dict[str, Outcomes]:
 
 def _read(arrays: Mapping[str, np.ndarray], key: str) -> Outcomes:
     stored = {field.name: arrays[name] for field in fields(Outcomes) if (name := f"{key}:{field.name}") in arrays}
-    given: dict[str, Any] = {name: array if name in _COLUMNS else array.tolist() for name, array in stored.items()}
-    return Outcomes(**{"probability": None, "top1": None, **given})
+    given: dict[str, Any] = {"probability": None, "top1": None}
+    given |= {name: array if name in _COLUMNS else array.tolist() for name, array in stored.items()}
+    return Outcomes(**given)

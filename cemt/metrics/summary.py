@@ -85,7 +85,7 @@ def _samples(
     rows: Outcomes, figures: Mapping[str, Any], thresholds: Thresholds, bootstrap: Bootstrap
 ) -> dict[str, np.ndarray]:
     """Of the metrics that follow from sums over the rows. That makes them cheap, so they all get an interval."""
-    samples = {}
+    samples: dict[str, np.ndarray] = {}
     for name, formulas in (("cer", error_rates), ("mcc", f1_scores)) if thresholds else ():
         counts = bootstrap.sums(cell=cells(rows.correct, rows.score >= thresholds[name]), cells=4)
         samples |= formulas(*counts.astype(np.int64))

@@ -56,6 +56,7 @@ def annotated(root: Path, split: str) -> Iterator[Segment]:
                 if held_out != (split == "dev"):
                     continue
                 for (_, rater), h in {(h.text, h.meta["rater"]): h for h in segment.hypotheses}.items():
+                    assert h.quality and h.errors is not None
                     quality = {"kept": h.quality["kept"], "mqm": min(penalty(h.errors), 25)}
                     yield Segment(
                         source=segment.source,

@@ -1,5 +1,6 @@
 """The data sets with raters' error spans, on small files with each one's traps, and on the real ones."""
 
+import fnmatch
 import json
 from collections import Counter
 
@@ -89,3 +90,9 @@ def test_the_real_sets(shared, name, pair, rows, kept):
         if path.name != "refA.txt":  # a copy has the reference among the systems' outputs, where it is not read
             file = path.relative_to(root).as_posix()
             assert download.checksums(name)[file] == PUBLIC[name].digests.get(file, download.sha256)(path)
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_every_file_to_download_has_a_checksum(name):
+    known = download.checksums(PUBLIC[name].repository)
+    assert all(fnmatch.filter(known, pattern) for patterns in PUBLIC[name].pairs.values() for pattern in patterns)
