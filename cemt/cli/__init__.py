@@ -1,1 +1,1 @@
-"""The ``cemt`` command, one file a verb."""
+"""The ``cemt`` command. Each verb is the module of its name, and main.py lists them."""

@@ -1,32 +1,26 @@
-"""``cemt audit``"""
-
-import argparse
-
 import msgspec
 
-from cemt.cli.checking import add_check_arguments, checker_from
-from cemt.cli.judging import add_judge_arguments, judge_from
-from cemt.cli.marks import add_marks_arguments, read_marks
-from cemt.cli.model import add_model_arguments, load_model
+import cemt
+from cemt.cli.arguments import Arguments
+from cemt.cli.parser import Parser
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_model_arguments(parser)
-    add_marks_arguments(parser)
+def add_arguments(parser: Parser) -> None:
+    parser.add_model()
+    parser.add_marks()
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
-    add_check_arguments(parser)
-    add_judge_arguments(parser)
+    parser.add_checks()
+    parser.add_judge()
 
 
-def run(args: argparse.Namespace) -> int:
+def run(args: Arguments) -> int:
     """The status is 1 if a guarantee is refuted."""
-    from cemt.decisions.audit import audit
     from cemt.decisions.audit_history import add_to_history, history_table
     from cemt.estimator.folder import find, store_cuts
 
-    checker, judge, estimator = checker_from(args), judge_from(args), load_model(args)
+    checker, judge, estimator = args.checker(), args.judge(), args.load_model()
     before = estimator.manifest.all_cuts
-    found = audit(estimator, read_marks(args), checker=checker, max_ter=args.max_ter, judge=judge)
+    found = cemt.audit(estimator, args.read_marks(), checker=checker, max_ter=args.max_ter, judge=judge)
     print(msgspec.json.format(msgspec.json.encode(found).decode(), indent=1) if args.json else found)
     if changed := [cut for pair, cut in estimator.manifest.all_cuts.items() if cut != before[pair]]:
         store_cuts(args.model, changed)

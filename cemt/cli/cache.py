@@ -1,5 +1,3 @@
-"""``cemt cache``"""
-
 import argparse
 
 from cemt.cache import EVICTED, PARTS, cache_root, evict, size_limit, size_of

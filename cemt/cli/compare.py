@@ -1,24 +1,20 @@
-"""``cemt compare``"""
-
-import argparse
 import json
 from pathlib import Path
 
 import cemt
-from cemt.cli.reading import add_input_arguments, commas, read_input
+from cemt.cli.arguments import Arguments
+from cemt.cli.parser import COMMAS, SEVERAL, Parser
 from cemt.errors import InputError
 from cemt.files import output
 
-_PICTURES = ("png", "svg", "pdf")
 
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_input_arguments(parser)
+def add_arguments(parser: Parser) -> None:
+    parser.add_input()
     add = parser.add_argument
     add("--gold", metavar="NAME", help="the human score, such as mqm; without it, MT systems are only ranked")
-    add("--model", nargs="+", action="extend", default=[], metavar="MODEL", help="multilingual, or model folders")
-    add("--only", type=commas, default=[], metavar="A,B", help="the outside scores and baselines (default: all)")
-    add("--lower", type=commas, default=[], metavar="A,B", help="the scores for which lower is better")
+    add("--model", **SEVERAL, metavar="MODEL", help="multilingual, or model folders")
+    add("--only", **COMMAS, metavar="A,B", help="the outside scores and baselines (default: all)")
+    add("--lower", **COMMAS, metavar="A,B", help="the scores for which lower is better")
     add("--metric", default="spearman", metavar="NAME", help="to rank and test the scorers by (default: spearman)")
     add("--precision", type=float, default=0.9, metavar="P", help="of what skips review (default: 0.9)")
     add("--review", type=float, default=0.2, metavar="SHARE", help="that is reviewed to find errors (default: 0.2)")
@@ -30,14 +26,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--device", default="auto", help="for a pretrained encoder: auto, cpu, cuda")
 
 
-def run(args: argparse.Namespace) -> None:
-    from cemt.comparison.comparing import compare
-
+def run(args: Arguments) -> None:
     picture = Path(args.output or "").suffix[1:].lower()
-    if args.output and picture not in _PICTURES:
+    if args.output and picture not in ("png", "svg", "pdf"):
         raise InputError(f"{args.output}: the plot's name must end in .png, .svg or .pdf")
-    comparison = compare(
-        read_input(args, labelled=True),
+    comparison = cemt.compare(
+        args.read(labelled=True),
         args.gold,
         models={name: cemt.load(name, trust_code=args.trust_code, device=args.device) for name in args.model},
         only=args.only,

@@ -1,5 +1,3 @@
-"""``cemt completion``"""
-
 import argparse
 
 import argcomplete

@@ -1,25 +1,23 @@
-"""``cemt inspect``"""
-
-import argparse
 import json
 
 import cemt
-from cemt.cli.model import add_model_arguments, load_model
+from cemt.cli.arguments import Arguments
+from cemt.cli.parser import Parser
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_model_arguments(parser)
+def add_arguments(parser: Parser) -> None:
+    parser.add_model()
     parser.add_argument("--json", action="store_true", help="print everything, as JSON")
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: Arguments) -> None:
     from cemt.estimator.folder import find, outside_code, read_manifest
     from cemt.reports.card import inspect_folder, print_card
 
     if outside_code(read_manifest(find(args.model))) and not args.trust_code:
         card = inspect_folder(args.model)
     else:
-        card = cemt.inspect(load_model(args))
+        card = cemt.inspect(args.load_model())
     if args.json:
         print(json.dumps(card, indent=1))
     else:

@@ -14,7 +14,6 @@ from contextlib import contextmanager, suppress
 from importlib import import_module
 
 from cemt import __version__
-from cemt.cli.overwriting import refuse_overwriting
 from cemt.cli.parser import Parser
 from cemt.errors import InputError
 from cemt.files import STDOUT, naming
@@ -59,19 +58,25 @@ def _parser(words: Sequence[str]) -> tuple[Parser, Parser | None]:
     return parser, chosen
 
 
-def _parse(argv: Sequence[str]) -> argparse.Namespace:
+def _run(argv: Sequence[str]) -> int | None:
     if "_ARGCOMPLETE" in os.environ:  # the shell asks what Tab should offer; this ends the process
         import_module("argcomplete").autocomplete(_parser(os.environ["COMP_LINE"].split()[1:])[0])
     parser, verb = _parser(argv)
-    if verb is None:
-        return parser.parse_args(argv)
-    module = import_module(f"cemt.cli.{argv[0]}")
+    if verb is None:  # this prints the help, the version or an error, and ends the process
+        parser.parse_args(argv)
+        parser.error("the verb comes first")
     if argv[0] == "train":  # Hydra parses its own arguments
-        return argparse.Namespace(run=module.run, overrides=list(argv[1:]))
-    args = parser.parse_verb(argv, verb)
-    args.run = module.run
-    refuse_overwriting(verb, args, getattr(module, "holds_input", lambda args: False))
-    return args
+        args = argparse.Namespace(overrides=list(argv[1:]))
+    elif argv[0] == "completion":  # every new shell runs it, so it is spared the readers' imports
+        args = verb.parse_args(argv[1:])
+    else:
+        from cemt.cli.arguments import Arguments
+        from cemt.cli.overwriting import check_outputs
+
+        args = Arguments(**vars(verb.parse_args(argv[1:])))
+        check_outputs(args)
+    with _exit_on_sigterm():
+        return import_module(f"cemt.cli.{argv[0]}").run(args)
 
 
 class _Stderr(logging.Handler):
@@ -117,9 +122,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a console's code page may lack a character
     try:
-        args = _parse(sys.argv[1:] if argv is None else argv)
-        with _exit_on_sigterm():
-            status = args.run(args)
+        status = _run(sys.argv[1:] if argv is None else argv)
         with naming(STDOUT):
             sys.stdout.flush()
     except BrokenPipeError:

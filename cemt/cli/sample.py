@@ -1,46 +1,34 @@
-"""``cemt sample``"""
-
-import argparse
 from pathlib import Path
 
-from cemt.cli.checking import add_check_arguments, checker_from
-from cemt.cli.judging import add_judge_arguments, judge_from
-from cemt.cli.model import add_model_arguments, load_model
-from cemt.cli.reading import add_input_arguments, read_input
+import cemt
+from cemt.cli.arguments import Arguments
+from cemt.cli.parser import Parser
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_model_arguments(parser)
-    add_input_arguments(parser)
+def add_arguments(parser: Parser) -> None:
+    parser.add_model()
+    parser.add_input()
+    parser.add_output(".html to mark in a browser; or .csv, .xlsx or .jsonl", required=True)
     add = parser.add_argument
-    add("-o", "--output", metavar="FILE", required=True, help=".html to mark in a browser; or .csv, .xlsx or .jsonl")
     add("-n", type=int, default=300, metavar="N", help="segments of each language pair (default: 300)")
     add("--share", type=float, default=1.0, metavar="S", help="draw from this share of the job, the most confident")
     add("--accepted", action="store_true", help="draw from what triage accepts, for cemt audit")
     add("--seed", type=int, default=0, metavar="N", help="another one gives another sample (default: 0)")
     add("--overwrite", action="store_true", help="replace an output that has been marked or changed")
-    add_check_arguments(parser)
-    add_judge_arguments(parser)
+    parser.add_checks()
+    parser.add_judge()
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: Arguments) -> None:
     from cemt.decisions.sample_files import check_sample_path
-    from cemt.decisions.sampling import sample
     from cemt.reports.marking_page import write_marking_page
 
     is_page = Path(args.output).suffix.lower() in (".html", ".htm")
     if not is_page:
         check_sample_path(args.output, args.overwrite)
-    checker, judge, estimator = checker_from(args), judge_from(args), load_model(args)
-    drawn = sample(
-        estimator,
-        read_input(args),
-        args.n,
-        share=args.share,
-        accepted=args.accepted,
-        seed=args.seed,
-        checker=checker,
-        judge=judge,
+    steps = {"checker": args.checker(), "judge": args.judge()}
+    drawn = cemt.sample(
+        args.load_model(), args.read(), args.n, share=args.share, accepted=args.accepted, seed=args.seed, **steps
     )
     if is_page:
         write_marking_page(drawn.segments, args.output, title=Path(args.output).stem)

@@ -1,29 +1,25 @@
-"""``cemt serve``"""
-
-import argparse
 import logging
 
-from cemt.cli.checking import add_check_arguments, checker_from
-from cemt.cli.judging import add_judge_arguments, judge_from
-from cemt.cli.model import add_model_arguments, load_model
+from cemt.cli.arguments import Arguments
+from cemt.cli.parser import Parser
 from cemt.errors import InputError, require
 
 logger = logging.getLogger(__name__)
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: Parser) -> None:
     parser.epilog = "If CEMT_TOKEN is set, requests must have the header 'Authorization: Bearer' with its value."
-    add_model_arguments(parser)
-    add_check_arguments(parser)
-    add_judge_arguments(parser)
+    parser.add_model()
+    parser.add_checks()
+    parser.add_judge()
     add = parser.add_argument
     add("--host", default="127.0.0.1", help="the address to listen on (default: 127.0.0.1, this machine alone)")
     add("--port", type=int, default=8000, metavar="N", help="default: 8000; 0 takes any free port")
     add("--max-body", type=int, default=4, metavar="MIB", help="refuse longer requests (default: 4 MiB)")
-    add("--confidence", type=float, metavar="P", help="accept from P, in place of the stored cut; guarantees nothing")
+    parser.add_confidence()
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: Arguments) -> None:
     for module in ("fastapi", "fastapi_offline", "uvicorn"):
         require(module, "serve")
     from cemt.service import server
@@ -34,8 +30,8 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f"--max-body must be at least 1, not {args.max_body}")
     token = server.token_from_environment()
     with server.listen(args.host, args.port) as listener:
-        checker, judge = checker_from(args), judge_from(args)
-        answers = Answers(load_model(args), checker, args.confidence, judge)
+        checker, judge = args.checker(), args.judge()
+        answers = Answers(args.load_model(), checker, args.confidence, judge)
         if answers.has_cut:
             job = answers.job()
             logger.info("; ".join([str(job.acceptance), *job.warnings]))

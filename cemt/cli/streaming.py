@@ -16,11 +16,6 @@ Answer = Callable[[list[Segment]], Iterable[msgspec.Struct]]
 _READ_AHEAD = 256  # segments: enough to score at full speed when they come faster than they are answered
 
 
-def is_streamed(input: str, output: str | None) -> bool:
-    """From stdin to stdout. A file that is named as the output appears whole or not at all."""
-    return input == "-" and output in (None, "-")
-
-
 def stream(answer: Answer, segments: Iterable[Segment]) -> None:
     """Print the answer to each segment as a line of JSON, without waiting for the next segment.
 
@@ -49,8 +44,17 @@ def _print_answers(answer: Answer, segments: list[Segment]) -> None:
 
 def _arrivals(segments: Iterable[Segment]) -> Iterator[list[Segment]]:
     """Each time, all that have been read since the last time."""
-    queue: Queue[Segment | Exception | None] = Queue(_READ_AHEAD)
-    Thread(target=_read_into, args=(queue, segments), daemon=True).start()
+    queue: Queue[Segment | Exception | None] = Queue(_READ_AHEAD)  # it ends with None, or with the reader's error
+
+    def read() -> None:
+        try:
+            for segment in segments:
+                queue.put(segment)
+            queue.put(None)
+        except Exception as error:
+            queue.put(error)
+
+    Thread(target=read, daemon=True).start()
     while True:
         items = [queue.get() for _ in range(max(1, queue.qsize()))]
         if arrived := [item for item in items if isinstance(item, Segment)]:
@@ -59,14 +63,3 @@ def _arrivals(segments: Iterable[Segment]) -> Iterator[list[Segment]]:
             raise items[-1]
         if items[-1] is None:
             return
-
-
-def _read_into(queue: Queue[Segment | Exception | None], segments: Iterable[Segment]) -> None:
-    """The last item is None, or the error that ended the reading."""
-    try:
-        for segment in segments:
-            queue.put(segment)
-    except Exception as error:
-        queue.put(error)
-    else:
-        queue.put(None)

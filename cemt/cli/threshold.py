@@ -1,61 +1,46 @@
-"""``cemt threshold``"""
-
-import argparse
 import logging
 
 import msgspec
 
 import cemt
-from cemt.cli.checking import add_check_arguments, checker_from
-from cemt.cli.judging import add_judge_arguments, judge_from
-from cemt.cli.marks import add_marks_arguments, read_marks
-from cemt.cli.model import add_model_arguments, load_model
+from cemt.cli.arguments import Arguments
+from cemt.cli.parser import Parser
 from cemt.estimator.pairs import UNSTATED
 
 logger = logging.getLogger(__name__)
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_model_arguments(parser)
-    add_marks_arguments(parser)
+def add_arguments(parser: Parser) -> None:
+    parser.add_model()
+    parser.add_marks()
     add = parser.add_argument
-    add(
-        "--precision",
-        type=float,
-        default=0.9,
-        metavar="P",
-        help="the share of the accepted that must be correct (default: 0.9)",
-    )
+    precision = "the share of the accepted that must be correct (default: 0.9)"
+    add("--precision", type=float, default=0.9, metavar="P", help=precision)
     add("--level", type=float, default=0.95, metavar="L", help="the confidence of that bound (default: 0.95)")
-    add("-o", "--output", metavar="NEW", help="store the cut in a copy of the model, as a ready-made one needs")
+    parser.add_output("store the cut in a copy of the model, as a ready-made one needs", metavar="NEW")
     add("--json", action="store_true", help="print the result as JSON")
-    add_check_arguments(parser)
-    add_judge_arguments(parser)
-    add(
-        "--judge-share",
-        type=float,
-        default=1.0,
-        metavar="S",
-        help="ask the judge about at most this share of the unflagged segments (default: 1)",
-    )
+    parser.add_checks()
+    parser.add_judge()
+    share = "ask the judge about at most this share of the unflagged segments (default: 1)"
+    add("--judge-share", dest="share", type=float, default=1.0, metavar="S", help=share)
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: Arguments) -> None:
     from cemt.estimator.folder import check_replaceable, is_ready_made, store_cuts
 
     if args.output:
         check_replaceable(args.output)
-    checker, judge, estimator = checker_from(args), judge_from(args), load_model(args)
+    checker, judge, estimator = args.checker(), args.judge(), args.load_model()
     earlier = estimator.manifest.all_cuts
     result = cemt.threshold(
         estimator,
-        read_marks(args),
+        args.read_marks(),
         args.precision,
         level=args.level,
         checker=checker,
         max_ter=args.max_ter,
         judge=judge,
-        judge_share=args.judge_share,
+        judge_share=args.share,
     )
     if judge:
         logger.info(str(judge.usage))

@@ -1,10 +1,9 @@
-"""cemt translate: records from a Hugging Face model."""
-
 import argparse
 import sys
 from collections.abc import Iterator
 
-from cemt.cli.reading import add_input_arguments, options_from, read_input
+from cemt.cli.arguments import Arguments
+from cemt.cli.parser import Parser
 from cemt.corpus.records import Segment
 from cemt.errors import InputError
 from cemt.formats.inputs import is_folder, is_several
@@ -15,11 +14,11 @@ from cemt.formats.writing import check_records_path, write_records
 _SEARCH = ("nbest", "beam", "sample", "temperature", "seed", "max_length")
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: Parser) -> None:
     parser.epilog = "Without --force, INPUT is source text, one segment a line, or a file of records with sources."
     parser.add_argument("model", metavar="MODEL", help="a seq2seq model or a causal LM: a hub name or a folder")
+    parser.add_output()
     add = parser.add_argument
-    add("-o", "--output", metavar="FILE", help="where to write, gzipped if .gz (default: stdout)")
     add("--force", action="store_true", help="score the translations in INPUT instead of making new ones")
     add("--top-logprobs", type=int, default=0, metavar="K", help="also give the K highest log-probabilities a step")
 
@@ -38,10 +37,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--temperature", type=float, metavar="T", help="of sampling (default: 1)")
     add("--seed", type=int, metavar="N", help="of sampling (default: 0)")
     add("--max-length", type=int, metavar="N", help="pieces in a translation (default: 256)")
-    add_input_arguments(parser)
+    parser.add_input()
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: Arguments) -> None:
     from rich.console import Console
     from rich.progress import track
 
@@ -53,7 +52,7 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f"--force does not search, so it takes no --{next(iter(settings)).replace('_', '-')}")
     check_records_path(args.output)
     search = Search(**settings)
-    segments = list(read_input(args) if args.force else _sources(args))  # bad input shows before hours of decoding
+    segments = list(args.read() if args.force else _sources(args))  # bad input shows before hours of decoding
     languages = {"source_language": args.source_language, "target_language": args.target_language}
     system = load(args.model, prompt=args.prompt, device=args.device, revision=args.revision, **languages)
     check_fit(system, segments, args.force)
@@ -63,17 +62,17 @@ def run(args: argparse.Namespace) -> None:
     write_records(shown, args.output)
 
 
-def _sources(args: argparse.Namespace) -> Iterator[Segment]:
+def _sources(args: Arguments) -> Iterator[Segment]:
     from cemt.translate import read_sources
 
     if args.source or args.tags or args.quality or args.systems:
         raise InputError("--source, --tags, --quality and --systems go with given translations: add --force")
     if not any(_is_text(path, args.format) for path in args.inputs):
-        return read_input(args)
+        return args.read()
     if is_several(args.inputs):
         raise InputError("plain source text is translated one file at a time")
-    sources = read_sources(args.input, args.references, args.encoding)
-    return with_languages(sources, options_from(args).languages) if args.languages else sources
+    sources = read_sources(args.inputs[0], args.references, args.encoding)
+    return with_languages(sources, args.options.languages) if args.languages else sources
 
 
 def _is_text(path: str, format: str | None) -> bool:

@@ -1,40 +1,33 @@
-"""``cemt triage``"""
-
-import argparse
 from collections import deque
 
+import cemt
 from cemt.cli import writing
-from cemt.cli.checking import add_check_arguments, job_checker_from
-from cemt.cli.judging import add_judge_arguments, judge_from
-from cemt.cli.model import add_model_arguments, load_model
-from cemt.cli.reading import add_input_arguments, files_from
-from cemt.cli.streaming import is_streamed, stream
-
-holds_input = writing.holds_input
+from cemt.cli.arguments import Arguments
+from cemt.cli.parser import Parser
+from cemt.cli.streaming import stream
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_model_arguments(parser)
-    add_input_arguments(parser)
-    writing.add_output_arguments(parser, gives_verdicts=True)
-    add = parser.add_argument
-    add("--confidence", type=float, metavar="P", help="accept from P, in place of the stored cut; guarantees nothing")
-    add("--dry-run", action="store_true", help="write and send nothing, and say what asking the judge would take")
-    add_check_arguments(parser)
-    add_judge_arguments(parser)
+def add_arguments(parser: Parser) -> None:
+    parser.add_model()
+    parser.add_input()
+    writing.add_arguments(parser, gives_verdicts=True)
+    parser.add_confidence()
+    parser.add_argument(
+        "--dry-run", action="store_true", help="write and send nothing, and say what asking the judge would take"
+    )
+    parser.add_checks()
+    parser.add_judge()
 
 
-def run(args: argparse.Namespace) -> None:
-    from cemt.decisions.verdicts import Triage
-
-    outputs, judge, checker = writing.plan_outputs(args), judge_from(args, args.dry_run), job_checker_from(args)
-    job = Triage(load_model(args), confidence=args.confidence, checker=checker, judge=judge)
+def run(args: Arguments) -> None:
+    outputs, judge, checker = writing.plan_outputs(args), args.judge(offline=args.dry_run), args.job_checker()
+    job = cemt.Triage(args.load_model(), confidence=args.confidence, checker=checker, judge=judge)
     if judge and args.dry_run:
-        deque(job(writing.read_segments(args, files_from(args))), maxlen=0)
+        deque(job(args.read_job(args.files)), maxlen=0)
         print(judge.usage.forecast())
         return
-    if is_streamed(args.input, args.output) and outputs[0].format == "jsonl":
-        stream(job, writing.read_segments(args, outputs[0].files))
+    if args.is_streamed and outputs[0].format == "jsonl":
+        stream(job, args.read_job(outputs[0].files))
     else:
         writing.write_results(args, outputs, job)
     job.sum_up()

@@ -1,22 +1,22 @@
 """The output of the verbs that give each segment a verdict or its findings: where it goes, and in which format."""
 
-import argparse
 import os
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterable
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from msgspec.json import encode
 
-from cemt.cli.reading import files_from, input_paths, options_from
+from cemt.cli.arguments import Arguments
+from cemt.cli.overwriting import OTHER_INPUTS, paths_in, refuse_overwriting
+from cemt.cli.parser import Parser
 from cemt.corpus.records import Segment
 from cemt.errors import InputError
 from cemt.files import StrPath
 from cemt.formats.destinations import FORMATS, MARKED, WRITTEN_BACK, destinations, is_file_name, output_format
 from cemt.formats.inputs import Input, identity, is_folder, is_several, report_skipped
-from cemt.formats.reading import format_of, read_files
+from cemt.formats.reading import format_of
 from cemt.formats.replacing import refuse_replacing
 from cemt.formats.writing import table_bytes, write_bytes, write_records
 
@@ -30,29 +30,22 @@ class Output(NamedTuple):
         return self.format in WRITTEN_BACK and identity(self.path or "-") == identity(self.files[0].path)
 
 
-def add_output_arguments(parser: argparse.ArgumentParser, gives_verdicts: bool = False) -> None:
+def add_arguments(parser: Parser, gives_verdicts: bool = False) -> None:
     """A verb that `gives_verdicts` can set states, and returns XLIFF and PO marked unless told otherwise."""
-    parser.set_defaults(gives_verdicts=gives_verdicts, set_state=False)
+    parser.set_defaults(writes_back=True, gives_verdicts=gives_verdicts, set_state=False)
+    parser.add_output("a file, or a folder for each input under its own name (default: stdout)", "PATH")
     add = parser.add_argument
-    add(
-        "-o", "--output", metavar="PATH", help="a file, or a folder for each input under its own name (default: stdout)"
-    )
     add("--to", choices=FORMATS, help="default: by the output's extension")
     add("--overwrite", action="store_true", help="also replace outputs that someone has changed")
     if gives_verdicts:
         add("--set-state", action="store_true", help="XLIFF, PO: confirm what is accepted, and mark the rest to review")
 
 
-def holds_input(args: argparse.Namespace) -> bool:
-    """For `refuse_overwriting`: planning refuses to replace an input with anything but its own marked copy."""
-    return bool(plan_outputs(args))
-
-
-def plan_outputs(args: argparse.Namespace) -> list[Output]:
+def plan_outputs(args: Arguments) -> list[Output]:
     """Refuses before any work what cannot be written, or would destroy something."""
-    files = files_from(args)
-    if args.input != "-" and not Path(args.input).expanduser().exists():  # else it would pass for a file of records
-        raise InputError(f"{args.input}: No such file or directory")
+    files, first = args.files, args.inputs[0]
+    if first != "-" and not Path(first).expanduser().exists():  # else it would pass for a file of records
+        raise InputError(f"{first}: No such file or directory")
     formats = [format_of(file.path, args.format) for file in files]
     if _is_for_folder(args):
         places = destinations(files, formats, args.output, args.to)
@@ -68,23 +61,14 @@ def plan_outputs(args: argparse.Namespace) -> list[Output]:
         raise InputError(
             f"--set-state is for XLIFF and PO that are written back, and the output is {outputs[0].format}"
         )
-    read = {identity(path) for path in [*input_paths(args), *filter(None, [args.glossary, args.ignore])]} - {None}
-    for each in outputs:
-        if identity(each.path or "-") in read and not each.is_in_place():
-            raise InputError(f"{each.path} is also an input, and writing would destroy it; name another output")
+    replaced = [each.path for each in outputs if each.path and not each.is_in_place()]
+    refuse_overwriting(replaced, [*args.input_paths, *paths_in(args, OTHER_INPUTS)])
     _refuse_replacing(args, outputs)
     return outputs
 
 
-def read_segments(args: argparse.Namespace, files: list[Input]) -> Iterator[Segment]:
-    options = options_from(args, labelled=False)
-    if all(format_of(file.path, args.format) in WRITTEN_BACK for file in files):
-        options = replace(options, references=())  # pairing would leave segments without a verdict
-    return read_files(files, is_several(args.inputs), args.format, options)
-
-
 def write_results(
-    args: argparse.Namespace,
+    args: Arguments,
     outputs: list[Output],
     answer: Callable[[Iterable[Segment]], Iterable[Any]],
     wanted: Callable[[Any], object] = lambda result: True,
@@ -97,13 +81,13 @@ def write_results(
     from cemt.decisions.verdict_files import Original, note_of
     from cemt.decisions.verdict_tables import table_of
 
-    report_skipped(args.inputs, [file for each in outputs for file in each.files])
+    report_skipped(args.inputs, args.files)
     if _is_one_stream(args, outputs):
-        answers = answer(read_segments(args, outputs[0].files))
-        write_records((result.to_dict() for result in answers if wanted(result)), args.output, args.overwrite)
+        answers = answer(args.read_job(args.files))
+        write_records((each.to_dict() for each in answers if wanted(each)), args.output, args.overwrite)
         return
     originals = [Original(each.files[0].path, each.format) if _is_copy(args, each) else None for each in outputs]
-    parts = [list(read_segments(args, each.files)) for each in outputs]
+    parts = [list(args.read_job(each.files)) for each in outputs]
     results = iter(list(answer(segment for part in parts for segment in part)))
     contents = []
     for each, original, part in zip(outputs, originals, parts, strict=True):
@@ -124,28 +108,28 @@ def write_results(
             original.write(content, each.path, args.overwrite)
 
 
-def _is_for_folder(args: argparse.Namespace) -> bool:
+def _is_for_folder(args: Arguments) -> bool:
     """For several inputs, any name but that of a format's file is a folder."""
-    if args.output in (None, "-") or args.input == "-":
+    if args.output in (None, "-") or args.inputs[0] == "-":
         return False
     if args.output.endswith(("/", os.sep)) or is_folder(args.output):
         return True
     return is_several(args.inputs) and not (Path(args.output).expanduser().exists() or is_file_name(args.output))
 
 
-def _is_one_stream(args: argparse.Namespace, outputs: list[Output]) -> bool:
+def _is_one_stream(args: Arguments, outputs: list[Output]) -> bool:
     """JSON Lines under the name that the user gave. They take constant memory."""
     return outputs[0].format == "jsonl" and outputs[0].path == args.output
 
 
-def _is_copy(args: argparse.Namespace, output: Output) -> bool:
+def _is_copy(args: Arguments, output: Output) -> bool:
     """Whether it is its input with the results added. A workbook from stdin gives a new one."""
     path, *others = (file.path for file in output.files)
     is_own_format = not others and output.format in MARKED and output.format == format_of(path, args.format)
     return is_own_format and (output.format in WRITTEN_BACK or path != "-")
 
 
-def _refuse_replacing(args: argparse.Namespace, outputs: list[Output]) -> None:
+def _refuse_replacing(args: Arguments, outputs: list[Output]) -> None:
     if not args.overwrite:
         replaced = (each.path for each in outputs if not each.is_in_place())
         refuse_replacing(*replaced, marks_only=_is_one_stream(args, outputs))

@@ -1,6 +1,6 @@
 """A segment as the pages' scripts read it: its place, and its texts as the document has them, tags included."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -20,14 +20,13 @@ class Passage:
         first = segment.hypotheses[0]
         text, codes = (segment.source, segment.source_codes) if side == "source" else (first.text, first.codes)
         self.side, self.plain, self.text = side, text or "", ""
-        self._language = segment.languages[side == "translation"] if segment.languages else "und"
         self._places: list[tuple[int, int]] = []  # the range in `text` of each character of `plain`
-        self._codes: list[tuple[int, int, str]] = []
+        self.codes: list[tuple[int, int, str]] = []
         for before, after in pairwise([None, *(codes or ()), None]):
             self._add_text(before, after)
             if after is not None:
                 label = after.text or _TAG_FORMS[after.kind].format(after.id)
-                self._codes.append((len(self.text), len(self.text) + len(label), after.kind))
+                self.codes.append((len(self.text), len(self.text) + len(label), after.kind))
                 self.text += label
 
     def _add_text(self, before: Code | None, after: Code | None) -> None:
@@ -52,33 +51,36 @@ class Passage:
         """Those of the spans that lie in this text, in order."""
         return sorted(self.place(span.start or 0, span.end or 0) for span in spans if span.side == self.side)
 
-    def to_dict(self, findings: Sequence[Finding] = ()) -> dict[str, Any]:
-        """The text, with the ranges of it that are set off. Each range starts with its two offsets."""
+
+def segment_row(
+    segment: Segment, findings: Sequence[Finding] = (), ranges: Callable[[Passage], dict[str, Any]] = lambda passage: {}
+) -> dict[str, Any]:
+    """What every page knows of a segment. `ranges` gives more parts of a text to set off, each as [start, end, ...]."""
+
+    def shown(side: Side) -> dict[str, Any]:
+        passage = Passage(segment, side)
         return {
-            "text": self.text,
-            "language": self._language,
-            "codes": self._codes,
-            "placeholders": [self.place(*span) for span in placeholder_spans(self.plain)],
-            "found": self.places(findings),
+            "text": passage.text,
+            "language": segment.languages[side == "translation"] if segment.languages else "und",
+            "codes": passage.codes,
+            "placeholders": [passage.place(*span) for span in placeholder_spans(passage.plain)],
+            "found": passage.places(findings),
             "remarked": [],
             "marked": [],
             "words": [],
-        }
+        } | ranges(passage)
 
-
-def segment_row(segment: Segment, position: int, findings: Sequence[Finding] = ()) -> dict[str, Any]:
-    """What a page knows of a segment without a model. `position` is among those of its file, from 1."""
     id = "" if segment.id is None else str(segment.id)
     return {
         "file": segment.file or "",
         "pair": pair_of(segment.languages),
-        "position": position,
+        "position": None,  # the review page counts the segments of each file
         "number": segment.number or "",
         "id": id,
         "ownId": id if segment.has_own_id else "",
         "key": segment.key or "",
-        "source": Passage(segment, "source").to_dict(findings),
-        "translation": Passage(segment, "translation").to_dict(findings),
+        "source": shown("source"),
+        "translation": shown("translation"),
         "references": segment.references,
         "volume": volume_of(segment.source, segment.hypotheses[0].text),
         "flags": list(dict.fromkeys(finding.flag for finding in findings)),

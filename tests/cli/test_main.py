@@ -49,3 +49,8 @@ def test_a_console_that_lacks_a_character_prints_its_escape(toy, toy_run, write,
     for arguments in (["features"], ["inspect", str(toy_run)], ["evaluate", str(toy_run), data.name]):
         assert main(arguments) == 0
     assert rb"\u6a21\u578b.jsonl" in console.buffer.getvalue()
+
+
+def test_the_help_of_a_verb_imports_nothing_heavy():
+    program = "import sys, cemt.cli.convert; print(*{'numpy', 'numba', 'torch', 'openpyxl'} & set(sys.modules))"
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True, check=True).stdout.strip() == b""

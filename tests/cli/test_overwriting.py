@@ -1,8 +1,16 @@
+import dataclasses
 import os
 import shutil
 import sys
+from importlib import import_module
 
 import pytest
+
+from cemt.cli.arguments import Arguments
+from cemt.cli.main import VERBS
+from cemt.cli.overwriting import OTHER_INPUTS, OUTPUTS
+from cemt.cli.parser import Parser
+from cemt.formats.options import Options
 
 REFUSAL = "and writing would destroy it; name another output"
 
@@ -46,10 +54,25 @@ def test_side_files_are_inputs(cli, job, side):
     assert cli("convert", "sub/other.txt", "--format", "text", side, "-o", job).error.endswith(REFUSAL)
 
 
-def test_a_file_behind_stdin_is_an_input(cli, job, monkeypatch):
+def test_every_option_that_names_a_file_is_guarded():
+    read = [field.name for field in dataclasses.fields(Options)]
+    for verb in VERBS.keys() - {"train"}:
+        import_module(f"cemt.cli.{verb}").add_arguments(parser := Parser())
+        files = {action.dest for action in parser._actions if "FILE" in str(action.metavar)}
+        assert files <= {*OUTPUTS, *OTHER_INPUTS, *read}
+
+
+def test_the_settings_of_a_named_data_set_are_not_taken_for_files():
+    (parser := Parser()).add_input()
+    args = parser.parse_args(["data=wmt23", "data.pair=en-de", "--scores", "m:m.txt"], Arguments())
+    assert args.input_paths == ["m.txt"]
+
+
+@pytest.mark.parametrize("verb", [["convert"], ["check"], ["triage", "no-model"]])
+def test_a_file_behind_stdin_is_an_input(cli, job, monkeypatch, verb):
     with job.open() as stdin:
         monkeypatch.setattr(sys, "stdin", stdin)
-        assert "(stdin)" in cli("convert", "-", "--format", "text", "-o", job).error
+        assert "(stdin)" in cli(*verb, "-", "--format", "text", "-o", job).error
 
 
 def test_the_model_is_an_input_but_its_run_folder_takes_other_files(cli, toy, toy_run, tmp_path):

@@ -15,7 +15,7 @@ from cemt.checks import Checker, Finding
 from cemt.checks.checker import BUILT_IN, name_of
 from cemt.corpus.records import Code
 from cemt.estimator.results import ScoredWord
-from cemt.reports.check_page import write_check_report
+from cemt.reports.pages import write_check_page
 
 CASES = Path(__file__).parent / "cases"
 DOCUMENTS = Path(__file__).parents[2] / "formats" / "cases" / "documents"
@@ -103,7 +103,7 @@ def test_what_the_readers_leave_out_is_named(show, model, write):
 
 def test_without_a_model_the_page_lists_the_findings(visit, tmp_path):
     segments = [pair("Take 2 pills.", f"Nimm {n} Tabletten.", id=f"u{n}") for n in (2, 3)]
-    write_check_report(((segment, Checker()(segment)) for segment in segments), tmp_path / "qa.html", title="job")
+    write_check_page(((segment, Checker()(segment)) for segment in segments), tmp_path / "qa.html", title="job")
     page = visit(tmp_path / "qa.html")
     assert texts(page, ".id, .verdict") == ["u3", "flagged", "u2", "no finding"]
     assert texts(page, "#left-segments, td.translation .found") == ["1", "3"]
