@@ -1,7 +1,8 @@
 """A warning when input lies far outside the training data.
 
-A few gauges are read off each segment and its first hypothesis. One sounds when its mean over the input is beyond both
-a tolerance and what chance explains. They do not depend on the choice of features, and each points to a cause.
+A few statistics, the gauges, are computed from each segment and its first hypothesis. There is a warning if the mean of
+one differs from that in training by more than both a tolerance and what chance explains. The gauges do not depend on
+the choice of features, and each points to a cause.
 """
 
 import logging
@@ -23,13 +24,15 @@ logger = logging.getLogger(__name__)
 VERSION = 1  # of the gauges, for cached norms
 NORMED_ON = 1500  # segments
 
-_COMMON_SHARE, _COMMON_COUNT = 0.02, 3  # of the training segments have a common word, at least
+_COMMON_SHARE, _COMMON_COUNT = 0.02, 3  # a word is common if at least this many of the training segments have it
 _CHANCE = 3.3  # standard errors, and more for the first few segments, whose mean is far from normal
-_FEWER_COMMON = 2.0  # the tolerances, as factors
-_OTHER_LENGTH = 2.5
-_OTHER_LOGS = 1.25  # base 2 gives 1.44, and base 10 gives 0.43
-_OTHER_OUTSIDE_SCORE = 2.0
-_OTHER_LIST_SIZE = 4.0
+_FEWER_COMMON, _OTHER_LIST_SIZE = 2.0, 4.0  # tolerances, as factors
+_SIZES = {  # for each gauge of a size, its tolerance and its warning. Logs to base 2 give a factor of 1.44
+    "length": (2.5, "the {subject} is {factor:.2g} times as long (another segmentation?)"),
+    "logprobs": (1.25, "log-probabilities are {factor:.2g} times as large (another log base or system?)"),
+    "score": (1.25, "scores are {factor:.2g} times as large (another log base or system?)"),
+    "features": (2.0, "features.{subject} is {factor:.2g} times as large (another scale?)"),
+}
 
 
 class Norm(msgspec.Struct, frozen=True):
@@ -58,7 +61,7 @@ class TrainingStatistics(msgspec.Struct, frozen=True):
 
 
 class DriftMonitor:
-    """Sees the chunks of one input go by. `list_size` is the training mean."""
+    """Compares the chunks of one input with the training data. `list_size` is the training mean."""
 
     def __init__(
         self, norms: TrainingStatistics, requires: Collection[str], list_size: float, encoder: str | None = None
@@ -85,10 +88,9 @@ class DriftMonitor:
     def messages(self) -> list[str]:
         """What is unfamiliar about the input so far."""
         messages = []
-        if findings := list(self.findings()):
+        if findings := "; ".join(self.findings()):
             messages.append(
-                "this input is far from the model's training data, so its probabilities may be off: "
-                + "; ".join(findings)
+                f"this input is far from the model's training data, so its probabilities may be off: {findings}"
             )
         if "list" in self._requires and self._lists:
             mean, trained = self._hypotheses / self._lists, self._list_size
@@ -110,29 +112,20 @@ class DriftMonitor:
         return messages
 
     def findings(self) -> Iterator[str]:
+        """What is amiss, for each gauge that is beyond its tolerance."""
         for name, (count, total) in self._totals.items():
             if not count:
                 continue
-            norm, mean = self._norms.gauges[name], total / count
+            norm, mean, (kind, _, subject) = self._norms.gauges[name], total / count, name.partition(".")
             chance = _CHANCE * (1 + 1 / count) * norm.deviation * math.sqrt(1 / count + 1 / norm.count)
-            if abs(mean - norm.mean) > chance and (finding := _finding(name, mean, norm.mean)):
-                yield finding
-
-
-def _finding(gauge: str, mean: float, usual: float) -> str | None:
-    """What is amiss, if the gauge is beyond its tolerance."""
-    kind, _, subject = gauge.partition(".")
-    if kind == "common":
-        text = f"{mean:.0%} of the {subject}'s words are common ones, against {usual:.0%} (another language?)"
-        return text if mean * _FEWER_COMMON < usual else None
-    factor = math.exp(mean - usual)
-    tolerance, text = {
-        "length": (_OTHER_LENGTH, f"the {subject} is {factor:.2g} times as long (another segmentation?)"),
-        "logprobs": (_OTHER_LOGS, f"log-probabilities are {factor:.2g} times as large (another log base or system?)"),
-        "score": (_OTHER_LOGS, f"scores are {factor:.2g} times as large (another log base or system?)"),
-        "features": (_OTHER_OUTSIDE_SCORE, f"{gauge} is {factor:.2g} times as large (another scale?)"),
-    }[kind]
-    return text if max(factor, 1 / factor) > tolerance else None
+            if abs(mean - norm.mean) <= chance:
+                continue
+            if kind in _SIZES:
+                (tolerance, warning), factor = _SIZES[kind], math.exp(mean - norm.mean)
+                if max(factor, 1 / factor) > tolerance:
+                    yield warning.format(subject=subject, factor=factor)
+            elif mean * _FEWER_COMMON < norm.mean:
+                yield f"{mean:.0%} of the {subject}'s words are common ones, against {norm.mean:.0%} (another language?)"
 
 
 def _sides(chunk: Chunk, requires: Collection[str]) -> dict[str, tuple[Text, np.ndarray]]:
@@ -142,7 +135,7 @@ def _sides(chunk: Chunk, requires: Collection[str]) -> dict[str, tuple[Text, np.
 
 
 def _lettered(text: Text) -> np.ndarray:
-    """Marks and numbers are the same in many languages, so only the other words tell."""
+    """Which words start with a letter. Punctuation and numbers are the same in many languages."""
     return text.each(lambda form: form[0].isalpha()).astype(bool)
 
 
@@ -163,14 +156,11 @@ def _gauges(chunk: Chunk, common: dict[str, list[int]], requires: Collection[str
     if "logprobs" in requires:
         yield "logprobs", _log_sizes([sum(h.logprobs) / len(h.logprobs) for h in firsts if h.logprobs])
     if "score" in requires:
-        yield (
-            "score",
-            _log_sizes(np.array([h.score or 0 for h in firsts]) / (chunk.target.lengths[chunk.lists.starts] + 1)),
-        )
+        lengths = chunk.target.lengths[chunk.lists.starts]
+        yield "score", _log_sizes(np.array([h.score or 0 for h in firsts]) / (lengths + 1))
     for need in requires:
         if need.startswith("features."):
-            name = need.partition(".")[2]
-            yield need, _log_sizes([h.features.get(name, 0) for h in firsts if h.features])
+            yield need, _log_sizes([h.features.get(need.partition(".")[2], 0) for h in firsts if h.features])
 
 
 def _log_sizes(values: Sequence[float] | np.ndarray) -> np.ndarray:

@@ -9,8 +9,8 @@ from cemt.estimator.pairs import pair_of
 
 
 class KnownSources:
-    """`arrays` are sorted keys: "sources" of all, "tuned" of those that were not trained on, and "translations" of the
-    first hypotheses of training records without a source. Format 1 knew such records `by_id`."""
+    """`arrays` has sorted keys: "sources" for all, "tuned" for those that only tuning saw, and "translations" for the
+    first hypotheses of training records without a source. A model of format 1 knows such records `by_id`."""
 
     def __init__(self, arrays: Mapping[str, np.ndarray], by_id: bool) -> None:
         self.fitted, self._tuned, self._by_id = arrays["sources"], arrays["tuned"], by_id
