@@ -125,7 +125,8 @@ class DriftMonitor:
                 if max(factor, 1 / factor) > tolerance:
                     yield warning.format(subject=subject, factor=factor)
             elif mean * _FEWER_COMMON < norm.mean:
-                yield f"{mean:.0%} of the {subject}'s words are common ones, against {norm.mean:.0%} (another language?)"
+                shares = f"{mean:.0%} of the {subject}'s words are common ones, against {norm.mean:.0%}"
+                yield f"{shares} (another language?)"
 
 
 def _sides(chunk: Chunk, requires: Collection[str]) -> dict[str, tuple[Text, np.ndarray]]:

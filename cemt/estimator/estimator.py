@@ -2,12 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from itertools import chain
-from pathlib import Path
 from typing import Any, NamedTuple
 
-import msgspec
 import numpy as np
 import torch
 from msgspec.structs import replace
@@ -25,7 +22,7 @@ from cemt.detector.detector import FINDINGS, DamageScores, Detector
 from cemt.errors import InputError
 from cemt.estimator import folder
 from cemt.estimator.drift import DriftMonitor
-from cemt.estimator.explanations import add_overrides, explain, model_inputs
+from cemt.estimator.explanations import add_overrides, add_reasons, model_inputs
 from cemt.estimator.manifest import Manifest
 from cemt.estimator.oversized import OVER_LIMIT, measurable, scorable
 from cemt.estimator.pairs import pair_of
@@ -110,11 +107,12 @@ class Estimator:
             results, kept = list(self.results(scored)), []
             hypotheses = [hypothesis for result in results for hypothesis in result.hypotheses]
             for result, start in zip(results, scored.chunk.lists.starts.tolist(), strict=True):
-                order = (by_confidence(result.hypotheses) if rerank else range(len(result.hypotheses)))[:top]
-                for place in order if rerank else ():
-                    result.hypotheses[place].rank = place
-                result.hypotheses = [result.hypotheses[place] for place in order]
-                kept += [start + place for place in order]
+                listed = result.hypotheses
+                order = (by_confidence(listed) if rerank else range(len(listed)))[:top]
+                result.hypotheses = [listed[place] for place in order]
+                for place in order:
+                    listed[place].rank = place if rerank else None
+                    kept.append(start + place)
             if explain:
                 self._explain(scored, hypotheses, np.array(kept))
             yield from results
@@ -131,9 +129,10 @@ class Estimator:
 
             layout, findings = chunk.layout(self.manifest.datasets, self.dataset), defaultdict(list)
             layout["pair"] = chunk.lists.spread(np.array([pair_of(segment.languages) for segment in given]))
-            for row, cause in enumerate(chain(*causes)):
+            excess = list(chain(*causes))
+            layout["untranslated"] = layout["untranslated"] | np.array(excess, bool)  # what is too long has no chance
+            for row, cause in enumerate(excess):
                 if cause:
-                    layout["untranslated"][row] = True
                     findings[row].append(Finding(OVER_LIMIT, f"This is too long to score: {cause}."))
             if self.detector:
                 layout["margin"], kinds = self.detector(stand_ins)
@@ -188,7 +187,7 @@ class Estimator:
             rows = np.arange(len(hypotheses)) if model.whole_lists else kept
             batch = scored.batch.load(model.reads(model.task.levels)).take(rows)
             inputs = list(model_inputs(model, self.features, self._arrays))
-            explain([hypotheses[row] for row in rows], batch, model, inputs, self.manifest.levels)
+            add_reasons([hypotheses[row] for row in rows], batch, model, inputs, self.manifest.levels)
         margins = scored.layout.get("margin", np.zeros(len(hypotheses)))
         for row in kept:
             add_overrides(hypotheses[row], scored.layout["untranslated"][row], margins[row])
@@ -284,17 +283,8 @@ def load(path: StrPath, *, trust_code: bool = False, device: str = "auto", datas
     predictor.restore(weights)
     estimator = Estimator(manifest, Resources(manifest.resources, arrays, device), predictor, training)
     estimator.dataset = dataset
-    estimator.metrics = _run_metrics(folder.find(path).parent / "metrics.json", estimator.metrics)
+    estimator.metrics = folder.run_metrics(path, estimator.metrics)
     return estimator
-
-
-def _run_metrics(path: Path, own: dict[str, Any]) -> dict[str, Any]:
-    """A run's metrics.json has more than its model keeps. It counts if it is about this model."""
-    with suppress(OSError, msgspec.DecodeError):
-        stored = msgspec.json.decode(path.read_bytes(), type=dict[str, Any])
-        if all(stored.get(key) == own[key] for key in own):
-            return stored
-    return own
 
 
 def _features(manifest: Manifest) -> list[Feature]:

@@ -55,7 +55,7 @@ def model_inputs(model: Model, features: Sequence[Feature], arrays: Mapping[str,
             yield ModelInput("word", "The word itself", level, "words", None)
 
 
-def explain(
+def add_reasons(
     hypotheses: Sequence[ScoredHypothesis],
     batch: Batch,
     model: Model,

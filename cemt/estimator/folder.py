@@ -182,3 +182,12 @@ def read(path: StrPath, trust_code: bool) -> Contents:
     weights, resources, training = map(content, _ARRAYS)
     learned = {migrated_array_name(name): array for name, array in safetensors.numpy.load(resources).items()}
     return Contents(manifest, safetensors.torch.load(weights), learned, safetensors.numpy.load(training))
+
+
+def run_metrics(path: StrPath, kept: dict[str, Any]) -> dict[str, Any]:
+    """The metrics.json of the model's run, which has more than the model has `kept`, if it is about this model."""
+    with suppress(OSError, msgspec.DecodeError):
+        stored = msgspec.json.decode((find(path).parent / "metrics.json").read_bytes(), type=dict[str, Any])
+        if all(stored.get(key) == kept[key] for key in kept):
+            return stored
+    return kept
