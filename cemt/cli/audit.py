@@ -15,7 +15,7 @@ def add_arguments(parser: Parser) -> None:
 
 def run(args: Arguments) -> int:
     """The status is 1 if a guarantee is refuted."""
-    from cemt.decisions.audit_history import add_to_history, history_table
+    from cemt.decisions.audit import add_to_history, history_table
     from cemt.estimator.folder import find, store_cuts
 
     checker, judge, estimator = args.checker(), args.judge(), args.load_model()

@@ -19,7 +19,7 @@ def add_arguments(parser: Parser) -> None:
 
 def run(args: Arguments) -> None:
     from cemt.decisions.reranking import as_table
-    from cemt.training.tables import print_metrics
+    from cemt.training.results import print_metrics
 
     if args.gold and not args.rerank:
         raise InputError("--gold goes with --rerank; `cemt compare` measures a model against any human score")

@@ -6,10 +6,10 @@ from cemt.cli.arguments import Arguments
 from cemt.cli.parser import Parser, PrintAndExit
 from cemt.errors import InputError
 from cemt.formats.writing import write_records
-from cemt.judge.batch import store_replies, write_requests
+from cemt.judge.judge import failure_warning
 from cemt.judge.prompt import INSTRUCTIONS
 from cemt.judge.scores import with_confidence
-from cemt.judge.usage import failure_warning
+from cemt.judge.store import store_replies, write_requests
 
 logger = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from cemt.spelling import did_you_mean
+from cemt.errors import did_you_mean
 
 
 def commas(text: str) -> list[str]:
@@ -30,7 +30,7 @@ class Parser(argparse.ArgumentParser):
         add("--dataset", metavar="NAME", help="for a pooled model: use this data set's calibration")
 
     def add_input(self, metavar: str = "INPUT") -> None:
-        from cemt.data.named import SPLITS  # `cemt --help` needs none of these
+        from cemt.data.config import SPLITS
         from cemt.formats.lines import ENCODING
         from cemt.formats.reading import FORMATS
 

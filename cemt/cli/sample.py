@@ -20,7 +20,7 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Arguments) -> None:
-    from cemt.decisions.sample_files import check_sample_path
+    from cemt.decisions.sampling import check_sample_path
     from cemt.reports.marking_page import write_marking_page
 
     is_page = Path(args.output).suffix.lower() in (".html", ".htm")

@@ -24,7 +24,6 @@ def run(args: Arguments) -> None:
         require(module, "serve")
     from cemt.service import server
     from cemt.service.answers import Answers
-    from cemt.service.app import create_app
 
     if args.max_body < 1:
         raise InputError(f"--max-body must be at least 1, not {args.max_body}")
@@ -40,4 +39,4 @@ def run(args: Arguments) -> None:
         if checker.job_checks:
             logger.info(f"these checks of a whole job see one request at a time: {', '.join(checker.job_checks)}")
         answers.warm_up()
-        server.serve(create_app(answers, args.max_body * 2**20, token), listener, token is not None)
+        server.serve(server.create_app(answers, args.max_body * 2**20, token), listener, token is not None)

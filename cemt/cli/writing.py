@@ -78,8 +78,7 @@ def write_results(
     Records and new tables have only the `wanted` results. Nothing is written until every file has been read, answered
     and found unchanged.
     """
-    from cemt.decisions.verdict_files import Original, note_of
-    from cemt.decisions.verdict_tables import table_of
+    from cemt.decisions.verdict_files import Original, note_of, table_of
 
     report_skipped(args.inputs, args.files)
     if _is_one_stream(args, outputs):

@@ -9,8 +9,7 @@ import numpy as np
 import torch
 from msgspec.structs import replace
 
-from cemt.corpus.chunk import Chunk, runs
-from cemt.corpus.composed import text_arrays
+from cemt.corpus.chunk import Chunk, runs, text_arrays
 from cemt.corpus.findings import Finding
 from cemt.corpus.levels import LEVELS
 from cemt.corpus.profile import check_provides
@@ -18,7 +17,7 @@ from cemt.corpus.records import Segment, checked
 from cemt.corpus.tokens import tokenizer
 from cemt.datasets.batch import Batch, assemble
 from cemt.datasets.texts import Texts
-from cemt.detector.detector import FINDINGS, DamageScores, Detector
+from cemt.detector.detector import FINDINGS, Detector
 from cemt.errors import InputError
 from cemt.estimator import folder
 from cemt.estimator.drift import DriftMonitor
@@ -31,8 +30,7 @@ from cemt.estimator.sources import KnownSources
 from cemt.estimator.spans import doubtful_spans, span_counts
 from cemt.estimator.tuning import level_metrics
 from cemt.features.catalogue import catalogue
-from cemt.features.feature import Context, Feature
-from cemt.features.matrix import columns
+from cemt.features.feature import Context, Feature, columns
 from cemt.files import StrPath
 from cemt.metrics.outcomes import Outcomes
 from cemt.models.predictor import Predictor
@@ -53,7 +51,6 @@ class Scored(NamedTuple):
     outputs: dict[str, np.ndarray]  # by level
     layout: dict[str, np.ndarray]  # the chunk's, with each hypothesis's "pair" and the detector's "margin"
     findings: dict[int, list[Finding]]  # by the row of the hypothesis
-    damage: Any = None  # TRANSITION
 
 
 class Estimator:
@@ -141,8 +138,7 @@ class Estimator:
             if self.manifest.trained_in > 1:  # a model of format 1 never gave this flag
                 for row in np.flatnonzero(chunk.lists.spread(seen)).tolist():
                     findings[row].append(_SEEN)
-            damage = DamageScores(layout["margin"], kinds) if self.detector else None  # TRANSITION
-            yield Scored(given, chunk, batch, outputs, layout, findings, damage)
+            yield Scored(given, chunk, batch, outputs, layout, findings)
         if watch is None:
             monitor.warn()
 
@@ -207,11 +203,10 @@ class Estimator:
         """For each level, the scores of the chunks from `run` beside their labels."""
         parts: dict[str, list[Outcomes]] = {level: [] for level in levels or self.manifest.levels}
         for scored in chunks:
-            layout = {k: v for k, v in scored.layout.items() if k != "margin" or scored.damage}  # TRANSITION
             for level, found in parts.items():
-                labels = self.labels(level, scored.chunk, scored.segments)
-                spans = span_counts(self.manifest, level, scored.chunk, scored.segments, scored.outputs[level], layout)
-                found.append(self.manifest.outcomes(level, scored.outputs[level], layout, labels, spans))
+                labels, outputs = self.labels(level, scored.chunk, scored.segments), scored.outputs[level]
+                spans = span_counts(self.manifest, level, scored.chunk, scored.segments, outputs, scored.layout)
+                found.append(self.manifest.outcomes(level, outputs, scored.layout, labels, spans))
         if not all(parts.values()):
             raise InputError("the input has no segments")
         return {level: Outcomes.join(found) for level, found in parts.items()}

@@ -14,9 +14,7 @@ from cemt.errors import InputError
 from cemt.estimator.cut import Cut
 from cemt.estimator.drift import TrainingStatistics
 from cemt.estimator.pairs import UNSTATED
-from cemt.labels.base import Labels
-from cemt.labels.sentence import SentenceLabels
-from cemt.labels.word import SourceWordLabels, WordLabels
+from cemt.labels.config import Labels, SentenceLabels, SourceWordLabels, WordLabels
 from cemt.metrics.outcomes import HOPELESS, Outcomes
 from cemt.models.calibration import Calibration
 from cemt.models.task import Task
@@ -186,6 +184,3 @@ class Manifest(msgspec.Struct):
             **self.interpret(level, outputs, layout),
         )
         return outcomes.select(~unlabelled) if unlabelled.any() else outcomes
-
-    def is_correct(self, level: str, values: np.ndarray) -> np.ndarray:
-        return self.labels(level).is_correct(values)

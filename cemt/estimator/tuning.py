@@ -8,7 +8,7 @@ import numpy as np
 
 from cemt.corpus.levels import LEVELS
 from cemt.estimator.manifest import TrainedLevel, Tuning
-from cemt.labels.word import MAJOR, MINOR
+from cemt.labels.config import MAJOR, MINOR
 from cemt.metrics.outcomes import HOPELESS, Outcomes
 from cemt.metrics.ranking import Ranking
 from cemt.metrics.summary import summarize, tune_thresholds

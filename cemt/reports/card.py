@@ -20,7 +20,7 @@ from cemt.models.frozen import FROZEN, unfrozen
 from cemt.models.judges import Judges
 from cemt.resources.embeddings import ENCODER
 from cemt.tables import Estimate, Table
-from cemt.training.tables import print_metrics
+from cemt.training.results import print_metrics
 
 _DETECTORS = {
     "lexical": "which knows the words of the training data's languages",

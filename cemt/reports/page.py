@@ -2,7 +2,6 @@
 
 import base64
 import io
-import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -13,8 +12,7 @@ import numpy as np
 from cemt.checks import Checker
 from cemt.corpus.chunk import Chunk, runs
 from cemt.corpus.records import Segment, changed, source_key
-from cemt.decisions.acceptance import Acceptance
-from cemt.decisions.chain import Assessment, Chain
+from cemt.decisions.triage import Assessment, Chain
 from cemt.errors import InputError
 from cemt.estimator.estimator import Estimator
 from cemt.estimator.oversized import OVER_LIMIT
@@ -28,8 +26,6 @@ from cemt.metrics.probability import calibration_error
 from cemt.metrics.ranking import iroc
 from cemt.reports.page_text import Passage, segment_row
 from cemt.reports.pages import numbered, read_all, write_page
-
-logger = logging.getLogger(__name__)
 
 _PLOT_INCHES = 3.1
 _LABELLED_AT_ONCE = 100_000  # characters
@@ -88,20 +84,18 @@ def write_report(
     if judge is not None:
         manifest.need_sentences("a judge")
     checker = (checker or Checker()).for_job(segments) if isinstance(segments, list | tuple) else checker
-    chain = Chain(estimator, checker, judge)
-    acceptance = Acceptance(estimator, chain.checker, confidence, chain.judge_signature)
-    rows, left_out = read_all(map(_Row.of, chain(segments, acceptance)))
-    for warning in chain.warnings:
-        logger.warning(warning)
+    chain = Chain(estimator, checker, judge, confidence)
+    rows, left_out = read_all(map(_Row.of, chain.assess(segments)))
+    chain.warn()
 
     levels = [name for name in ("sentence", "word") if name in manifest.levels]  # the cut applies to the first
     for name in levels:
         _add_labels(estimator, name, rows)
     by_marks = "sentence" in levels and _add_marks(rows)
-    listed = numbered([_listed(row, levels[0], acceptance.cut_for(row.segment.languages)) for row in rows])
+    listed = numbered([_listed(row, levels[0]) for row in rows])
     labelled = [row for row in rows if levels[0] in row.labels]
     meanings = {name: manifest.levels[name].meaning for name in levels}
-    stored = acceptance.applied if confidence is None else {}
+    stored = chain.acceptance.applied if confidence is None else {}
     defined = " ".join([*meanings.values(), *(cut.meaning or "" for cut in stored.values() if cut)])
     write_page(
         "review.html",
@@ -112,7 +106,7 @@ def write_report(
         meanings=meanings,
         definitions=[text for term, text in _DEFINITIONS.items() if re.search(rf"(?i)\b({term})\b", defined)],
         cuts=stored,
-        unproved=acceptance.warnings,
+        unproved=chain.acceptance.warnings,
         warnings=chain.warnings,
         left_out=left_out,
         has_lists=any(row.list_size > 1 for row in rows),
@@ -149,7 +143,7 @@ def _add_marks(rows: Sequence[_Row]) -> bool:
     return any("sentence" in row.labels for row in rows)
 
 
-def _listed(row: _Row, level: str, cut: Any) -> dict[str, Any]:
+def _listed(row: _Row, level: str) -> dict[str, Any]:
     """What the page's scripts read. At the word level, a segment is as good as its worst word."""
     assessment, scored, labels = row.assessment, row.assessment.scored, row.labels.get(level)
     flags, majors_are_findings = assessment.flags, assessment.findings != assessment.objections
@@ -173,7 +167,7 @@ def _listed(row: _Row, level: str, cut: Any) -> dict[str, Any]:
     return segment_row(row.segment, assessment.findings, ranges) | {
         "remarks": [(finding.flag, finding.message) for finding in map(finding_of, remarks)],
         "confidence": min(row.confidences(level), default=0 if flags else 1),
-        "cut": cut and cut.confidence,
+        "cut": assessment.cut and assessment.cut.confidence,
         "unjudged": not (assessment.eligible or flags),
         "correct": None if labels is None else all(labels) and not (level == "word" and "empty" in flags),
     }

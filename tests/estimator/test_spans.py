@@ -8,7 +8,7 @@ import pytest
 import cemt
 from cemt import Hypothesis, InputError, Segment, Span
 from cemt.corpus.chunk import Chunk
-from cemt.labels.word import MAJOR, MINOR, OK, SourceWordLabels, WordLabels
+from cemt.labels.config import MAJOR, MINOR, OK, SourceWordLabels, WordLabels
 
 WORDS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 

@@ -12,12 +12,11 @@ from cemt.checks import Checker, Finding
 from cemt.checks.checker import BUILT_IN, name_of
 from cemt.cli.main import main
 from cemt.data.splits import SAMPLE
-from cemt.decisions.verdicts import Triage
+from cemt.decisions.triage import Triage
 from cemt.estimator.cut import Cut
 from cemt.judge.judge import Judge
 from cemt.judge.reply import Judgement
-from cemt.labels.sentence import SentenceLabels
-from cemt.labels.word import WordLabels
+from cemt.labels.config import SentenceLabels, WordLabels
 from cemt.reports.page import write_report
 
 
