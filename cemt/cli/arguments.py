@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import fields, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import cemt
 from cemt.cli.parser import commas
@@ -54,7 +54,7 @@ class Arguments(argparse.Namespace):
 
     @cached_property
     def options(self) -> Options:
-        given = {field.name: getattr(self, field.name, None) for field in fields(Options)}
+        given: dict[str, Any] = {field.name: getattr(self, field.name, None) for field in fields(Options)}
         return Options(**given | {"quality": named_files(self.quality), "scores": named_files(self.scores)})
 
     @cached_property

@@ -62,7 +62,7 @@ def _run(argv: Sequence[str]) -> int | None:
     if "_ARGCOMPLETE" in os.environ:  # the shell asks what Tab should offer; this ends the process
         import_module("argcomplete").autocomplete(_parser(os.environ["COMP_LINE"].split()[1:])[0])
     parser, verb = _parser(argv)
-    if verb is None:  # this prints the help, the version or an error, and ends the process
+    if verb is None:  # all that can come before a verb ends the process
         parser.parse_args(argv)
         parser.error("the verb comes first")
     if argv[0] == "train":  # Hydra parses its own arguments

@@ -2,7 +2,7 @@
 
 import argparse
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import msgspec
 
@@ -102,7 +102,7 @@ class Parser(argparse.ArgumentParser):
         self._typed: Sequence[str] = args or ()
         return super().parse_known_args(args, namespace)
 
-    def error(self, message: str) -> Any:
+    def error(self, message: str) -> NoReturn:
         """A mistyped option is often reported as a required one that is missing, so every error looks for one."""
         hint = "" if message.endswith("?") else mistyped_option(self._typed, self._option_string_actions)
         super().error(message + hint)

@@ -183,9 +183,9 @@ class Estimator:
             rows = np.arange(len(hypotheses)) if model.whole_lists else kept
             batch = scored.batch.load(model.reads(model.task.levels)).take(rows)
             inputs = list(model_inputs(model, self.features, self._arrays))
-            add_reasons([hypotheses[row] for row in rows], batch, model, inputs, self.manifest.levels)
+            add_reasons([hypotheses[row] for row in rows.tolist()], batch, model, inputs, self.manifest.levels)
         margins = scored.layout.get("margin", np.zeros(len(hypotheses)))
-        for row in kept:
+        for row in kept.tolist():
             add_overrides(hypotheses[row], scored.layout["untranslated"][row], margins[row])
 
     def evaluate(self, segments: Iterable[Segment], *, resamples: int = 1000) -> dict[str, dict[str, Any]]:
