@@ -14,11 +14,10 @@ from cemt.cli.parser import commas
 from cemt.corpus.records import Segment
 from cemt.errors import InputError
 from cemt.files import StrPath
-from cemt.formats.destinations import WRITTEN_BACK
-from cemt.formats.inputs import Input, is_folder, is_several
+from cemt.formats.inputs import Input, Options, is_folder, is_several, named_files
 from cemt.formats.lines import ENCODING, read_lines
-from cemt.formats.options import Options, named_files
 from cemt.formats.reading import format_of, input_files, read_files, read_with
+from cemt.formats.writing import WRITTEN_BACK
 
 if TYPE_CHECKING:
     from cemt.checks import Checker, Glossary

@@ -7,8 +7,7 @@ from cemt.cli.parser import Parser
 from cemt.corpus.records import Segment
 from cemt.errors import InputError
 from cemt.formats.inputs import is_folder, is_several
-from cemt.formats.languages import with_languages
-from cemt.formats.reading import format_of
+from cemt.formats.reading import format_of, with_languages
 from cemt.formats.writing import check_records_path, write_records
 
 _SEARCH = ("nbest", "beam", "sample", "temperature", "seed", "max_length")

@@ -14,11 +14,20 @@ from cemt.cli.parser import Parser
 from cemt.corpus.records import Segment
 from cemt.errors import InputError
 from cemt.files import StrPath
-from cemt.formats.destinations import FORMATS, MARKED, WRITTEN_BACK, destinations, is_file_name, output_format
 from cemt.formats.inputs import Input, identity, is_folder, is_several, report_skipped
 from cemt.formats.reading import format_of
-from cemt.formats.replacing import refuse_replacing
-from cemt.formats.writing import table_bytes, write_bytes, write_records
+from cemt.formats.writing import (
+    FORMATS,
+    MARKED,
+    WRITTEN_BACK,
+    destinations,
+    is_file_name,
+    output_format,
+    refuse_replacing,
+    table_bytes,
+    write_bytes,
+    write_records,
+)
 
 
 class Output(NamedTuple):

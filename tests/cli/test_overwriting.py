@@ -10,7 +10,7 @@ from cemt.cli.arguments import Arguments
 from cemt.cli.main import VERBS
 from cemt.cli.overwriting import OTHER_INPUTS, OUTPUTS
 from cemt.cli.parser import Parser
-from cemt.formats.options import Options
+from cemt.formats.inputs import Options
 
 REFUSAL = "and writing would destroy it; name another output"
 

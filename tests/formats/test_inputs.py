@@ -83,5 +83,5 @@ def test_a_pair_of_languages_in_one_cell(text, languages):
 
 def test_the_readers_import_nothing_heavy():
     heavy = "{'numpy', 'numba', 'torch', 'openpyxl', 'polib'}"
-    program = f"import sys, cemt.cli.reading; print(*{heavy} & set(sys.modules))"
+    program = f"import sys, cemt.formats.reading; print(*{heavy} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, check=True).stdout.strip() == b""

@@ -1,12 +1,10 @@
 """Outside and human scores from side files, one a line or in mt-metrics-eval's layout."""
 
-import argparse
 import json
 
 import pytest
 
 import cemt
-from cemt.cli.reading import add_input_arguments, input_paths
 from cemt.data.config import DataConfig, FilesConfig
 from cemt.data.splits import input_files, iter_splits
 from cemt.errors import InputError
@@ -99,8 +97,3 @@ def test_a_named_data_set_takes_them_in_the_order_of_its_export(cli, write):
 )
 def test_refusals_of_a_named_data_set(cli, arguments, message):
     assert message in cli("convert", *arguments.split()).error
-
-
-def test_the_settings_of_a_named_data_set_are_not_taken_for_files():
-    add_input_arguments(parser := argparse.ArgumentParser())
-    assert input_paths(parser.parse_args(["data=wmt23", "data.pair=en-de", "--scores", "m:m.txt"])) == ["m.txt"]
