@@ -121,9 +121,10 @@ def _shortfall(hits: np.ndarray, misses: np.ndarray, target: float, budget: floa
     """Rerun the search on ever larger samples with the observed precisions, to see which would have given a cut."""
     sizes = hits + misses
     n, fewest = int(sizes[-1]), _smallest_set(0, target, budget)
-    telling = sizes >= min(n, _TOO_FEW)
+    least = min(_TOO_FEW, n if n < fewest else n // 2)  # no search starts beyond 60% of the data
+    telling = sizes >= least
     best = float(np.max(hits[telling] / sizes[telling]))
-    seen = f"the best precision seen at any cut that accepts {min(n, _TOO_FEW)} or more is {best:.3f}"
+    seen = f"the best precision seen at any cut that accepts {least} or more is {best:.3f}"
     if best > target:
         for growth in np.geomspace(1.1, _MOST_GROWTH, 48):
             p = np.where(telling, _p_value(hits * growth, misses * growth, target), 1.0)

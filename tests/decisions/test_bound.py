@@ -62,6 +62,12 @@ def test_the_amount_of_data_it_asks_for_is_enough():
     assert sample(cut.needed * 2 // 3).threshold is None
 
 
+@pytest.mark.parametrize("n", [29, 30, 33, 36, 40])
+def test_a_small_sample_above_the_target_is_told_how_much_more_would_do(n):
+    cut = find_cut(-np.arange(n), np.arange(n) != 12, 0.9)
+    assert cut.threshold is None and n < cut.needed < 3000
+
+
 @pytest.mark.parametrize("n, advice", [(500, "more data is unlikely to help"), (6, "too few to tell")])
 def test_it_says_why_no_cut_will_do(n, advice):
     cut = find_cut(np.arange(n), np.arange(n) % 2, 0.9)
