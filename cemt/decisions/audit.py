@@ -127,7 +127,7 @@ def audit(
 
 
 def _accepted_labels(marks: Sequence[Mark], job: Triage) -> list[bool | None]:
-    """Of those of one pair's segments that triage accepts, with the checks of a whole job."""
+    """The labels of one pair's segments that triage accepts when it has the checks of a whole job."""
     if not (cut := job.acceptance.cut_for(marks[0].segment.languages)):
         return []
     for draw in draws_of(marks).values():
@@ -138,12 +138,10 @@ def _accepted_labels(marks: Sequence[Mark], job: Triage) -> list[bool | None]:
             raise InputError("this sample was drawn to prove a cut; for an audit, draw one with cemt sample --accepted")
         else:
             draw.check_covers(job)
-    accepted = [mark for mark in marks if draws.REVIEWED in mark.passed_over]
+    drawn_as_accepted = [mark.correct for mark in marks if draws.REVIEWED in mark.passed_over]
     others = [mark for mark in marks if not (draws.REVIEWED in mark.passed_over or mark.flagged_in_job)]
-    accepted += [
-        mark for mark, each in zip(others, job.assess(m.segment for m in others), strict=True) if each.accepted
-    ]
-    return [mark.correct for mark in accepted]
+    assessed = job.assess(mark.segment for mark in others)
+    return drawn_as_accepted + [mark.correct for mark, each in zip(others, assessed, strict=True) if each.accepted]
 
 
 def _counts(labels: list[bool | None]) -> tuple[int, int, int]:

@@ -1,10 +1,11 @@
 """A job that was reviewed in full, with the errors that were found in a list beside it, such as an LQA sheet."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePosixPath
 
 from cemt.corpus.languages import language_of
+from cemt.corpus.normalizing import single_spaced
 from cemt.corpus.records import Segment, checked
 from cemt.decisions.marks import MAJOR_ERRORS, unlabelled
 from cemt.errors import InputError
@@ -26,21 +27,22 @@ def with_errors(job: Iterable[Segment], path: StrPath, *, encoding: str = ENCODI
             segment by `id`, `key`, `source` or `translation`, and where needed by `file` or `languages`. If it has a
             `severity`, only a major or critical one makes the segment wrong.
     """
-    segments = list(checked(job))
+    segments = [unlabelled(segment) for segment in checked(job)]
     index: dict[tuple[str, str], set[int]] = defaultdict(set)
     for number, segment in enumerate(segments):
-        for name, value in zip(
-            _NAMES, (segment.id, segment.key, segment.hypotheses[0].text, segment.source), strict=True
-        ):
-            index[name, _spaced(value)].add(number)
-    errors = [0] * len(segments)
+        values = segment.id, segment.key, segment.hypotheses[0].text, segment.source
+        for name, value in zip(_NAMES, values, strict=True):
+            if value is not None:
+                index[name, single_spaced(str(value))].add(number)
     if not (rows := list(_rows(path, encoding))):  # as a failed export leaves it
         raise InputError(f"{name_of(path)} lists nothing; if no segment was wrong, say so in a column kept")
+    errors: Counter[int] = Counter()
     for origin, cells in rows:
         if _is_major(cells, origin):
-            for number in _named(cells, index, segments, origin):
-                errors[number] += 1
-    return list(map(_with, segments, errors))
+            errors.update(_named(cells, index, segments, origin))
+    for number, segment in enumerate(segments):
+        segment.hypotheses[0].quality = {MAJOR_ERRORS: errors[number]}
+    return segments
 
 
 def _rows(path: StrPath, encoding: str) -> Iterator[tuple[str, dict[str, str]]]:
@@ -62,7 +64,7 @@ def _rows(path: StrPath, encoding: str) -> Iterator[tuple[str, dict[str, str]]]:
 
 
 def _is_major(cells: dict[str, str], origin: str) -> bool:
-    """A listed error is, unless its row says otherwise. Where it has both columns, a no outweighs a yes."""
+    """A listed error is major unless its row says otherwise. Where it has both columns, a no outweighs a yes."""
     kept = parse_kept(cells["kept"], origin) if "kept" in cells else None
     if "severity" in cells:
         return parse_severity(cells["severity"], origin) == "major" or kept == 0
@@ -73,7 +75,7 @@ def _named(
     cells: dict[str, str], index: dict[tuple[str, str], set[int]], segments: Sequence[Segment], origin: str
 ) -> set[int]:
     """The segments that agree with all that the row says: one, or several with the same text."""
-    matches = [index[name, _spaced(cells[name])] for name in _NAMES if name in cells]
+    matches = [index[name, single_spaced(cells[name])] for name in _NAMES if name in cells]
     found = {n for n in set.intersection(*matches or [set()]) if _is_in(segments[n], cells)}
     if not found:
         given = ", ".join(name for name in (*_NAMES, "file", "languages", "target_language") if name in cells)
@@ -92,14 +94,3 @@ def _is_in(segment: Segment, cells: dict[str, str]) -> bool:
     file = PurePosixPath(cells.get("file", "").strip().replace("\\", "/")).parts
     places = [PurePosixPath(part).parts for part in (segment.file or "").split(": ")]
     return not (file and segment.file) or any(place[-len(file) :] == file[-len(place) :] for place in places)
-
-
-def _spaced(value: object) -> str:
-    return "" if value is None else " ".join(str(value).split())
-
-
-def _with(segment: Segment, errors: int) -> Segment:
-    """With the count as its only label."""
-    marked = unlabelled(segment)
-    marked.hypotheses[0].quality = {MAJOR_ERRORS: errors}
-    return marked

@@ -1,6 +1,5 @@
 """Whether the most confident hypothesis of each list is a better translation than the first."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import zip_longest
@@ -10,13 +9,14 @@ from typing import NamedTuple
 import numpy as np
 from sacrebleu import BLEU, CHRF
 
+from cemt.corpus.normalizing import composed
 from cemt.corpus.records import Segment, checked, fault
 from cemt.errors import InputError
 from cemt.estimator.estimator import Estimator
 from cemt.estimator.results import by_confidence
-from cemt.labels.alignment import align_words
+from cemt.labels.alignment import Alignment, align_words
 from cemt.labels.references import reference_words
-from cemt.metrics.direction import is_penalty
+from cemt.metrics.ranking import is_penalty
 from cemt.tables import Cell, Estimate, Table
 
 _HEADINGS = {"bleu": "BLEU", "chrf": "chrF", "wer": "WER"}
@@ -29,15 +29,11 @@ class Translation(NamedTuple):
 
     @classmethod
     def of(cls, text: str, words: Sequence[str], quality: Mapping[str, float] | None = None) -> "Translation":
-        return cls(unicodedata.normalize("NFC", text), unicodedata.normalize("NFC", " ".join(words)), quality or {})
+        return cls(composed(text), composed(" ".join(words)), quality or {})
 
-
-class Choices(NamedTuple):
-    """One translation for each segment under "first", "reranked", "oracle", and each system that all lists have."""
-
-    chosen: dict[str, list[Translation]]
-    references: list[list[Translation]]
-    human_scores: list[str]  # those that every translation has
+    def aligned(self, references: Iterable["Translation"]) -> Alignment:
+        """With the reference that takes the fewest edits."""
+        return align_words((reference.words.split() for reference in references), self.words.split())
 
 
 def evaluate_reranking(
@@ -60,7 +56,10 @@ def evaluate_reranking(
     return figures
 
 
-def choose(estimator: Estimator, segments: Iterable[Segment], gold: str | None = None) -> Choices:
+def choose(
+    estimator: Estimator, segments: Iterable[Segment], gold: str | None = None
+) -> tuple[dict[str, list[Translation]], list[list[Translation]], list[str]]:
+    """Each choice's translations, each segment's references, and the human scores that every translation has."""
     estimator.manifest.need_sentences("reranking")
     segments = list(checked(segments))
     human_scores = _human_scores(segments, gold)
@@ -74,13 +73,13 @@ def choose(estimator: Estimator, segments: Iterable[Segment], gold: str | None =
         for segment, result, words in lists:
             listed = [Translation.of(h.text, its, h.quality) for h, its in zip(segment.hypotheses, words, strict=True)]
             given = list(map(Translation.of, segment.references, reference_words(segment, chunk.split)))
-            merits = [sign * t.quality[gold] if gold else -_edits(t, given) for t in listed]
+            merits = [sign * t.quality[gold] if gold else -t.aligned(given).edits for t in listed]
             systems = {f"system {h.system}": n for n, h in reversed(list(enumerate(segment.hypotheses))) if h.system}
             places = {"first": 0, "reranked": by_confidence(result.hypotheses)[0], "oracle": int(np.argmax(merits))}
             for name, n in (places | dict(sorted(systems.items()))).items():
                 chosen[name].append(listed[n])
             references.append(given)
-    return Choices({name: its for name, its in chosen.items() if len(its) == len(segments)}, references, human_scores)
+    return {name: its for name, its in chosen.items() if len(its) == len(segments)}, references, human_scores
 
 
 def _human_scores(segments: Sequence[Segment], gold: str | None) -> list[str]:
@@ -103,30 +102,21 @@ def _is_penalty(segments: Sequence[Segment], gold: str, human_scores: Sequence[s
     return is_penalty(gold, np.array([quality[gold] for quality in qualities]), kept)
 
 
-def _edits(translation: Translation, references: Sequence[Translation]) -> int:
-    return align_words((reference.words.split() for reference in references), translation.words.split()).edits
-
-
 def _against_references(
     chosen: Mapping[str, Sequence[Translation]], references: Sequence[Sequence[Translation]]
 ) -> dict[str, dict[str, float]]:
     texts, words = ([[getattr(r, part) for r in given] for given in references] for part in ("text", "words"))
     bleu = BLEU(tokenize="none", force=True, references=list(zip_longest(*words)))
     chrf = CHRF(references=list(zip_longest(*texts)))
-    return {
-        name: {
+    figures = {}
+    for name, translations in chosen.items():
+        alignments = list(map(Translation.aligned, translations, references))
+        figures[name] = {
             "bleu": bleu.corpus_score([t.words for t in translations], None).score / 100,
             "chrf": chrf.corpus_score([t.text for t in translations], None).score / 100,
-            "wer": wer([t.words for t in translations], words),
+            "wer": sum(each.edits for each in alignments) / max(1, sum(each.reference_length for each in alignments)),
         }
-        for name, translations in chosen.items()
-    }
-
-
-def wer(hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> float:
-    """Edits over reference words, with each hypothesis against the reference that takes the fewest edits."""
-    found = [align_words(map(str.split, given), h.split()) for h, given in zip(hypotheses, references, strict=True)]
-    return sum(alignment.edits for alignment in found) / max(1, sum(alignment.reference_length for alignment in found))
+    return figures
 
 
 def as_table(metrics: Mapping[str, Mapping[str, float]]) -> Table:

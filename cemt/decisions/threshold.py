@@ -74,7 +74,7 @@ def threshold(
             )
         pairs[pair] = _prove(unproved, fresh, job, judge_share)
     job.warn()
-    result = ThresholdResult.of(pairs, marks.meaning, left_out)
+    result = ThresholdResult(meaning=marks.meaning, pairs=pairs, **left_out)
     if not any(pair.evidence for pair in pairs.values()):
         raise InputError(_why_none(result))
     for cut in filter(None, result.languages.values()):

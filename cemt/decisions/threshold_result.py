@@ -2,8 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from textwrap import indent
-from typing import Self
 
 import msgspec
 
@@ -57,35 +55,27 @@ class PairResult(msgspec.Struct, kw_only=True):
         yield f"What the model adds: {anyway}{caught}."
 
 
-class ThresholdResult(msgspec.Struct):
+class ThresholdResult(msgspec.Struct, kw_only=True):
     """What `threshold` found. As a string, it says so in words."""
 
-    cut: Cut | None  # these two are those of the only language pair, and None if there are several
-    evidence: Evidence | None
+    cut: Cut | None = None  # these two are those of the only language pair, and None if there are several
+    evidence: Evidence | None = None
     meaning: str  # of correct
-    fitted: int  # segments left out, as the model was trained or tuned on their sources
-    repeated: int  # as their source had occurred before
-    unlabelled: int  # and for want of a label
-    flagged: int  # segments that are counted, but never accepted
-    flags: dict[str, int]
-    languages: dict[str, Cut | None]
+    fitted: int = 0  # segments left out, as the model was trained or tuned on their sources
+    repeated: int = 0  # as their source had occurred before
+    unlabelled: int = 0  # and for want of a label
+    flagged: int = 0  # segments that are counted, but never accepted
+    flags: dict[str, int] = {}
+    languages: dict[str, Cut | None] = {}
     pairs: dict[str, PairResult]
 
-    @classmethod
-    def of(cls, pairs: dict[str, PairResult], meaning: str, left_out: Counter[str]) -> Self:
-        only = next(iter(pairs.values())) if len(pairs) == 1 else None
-        return cls(
-            cut=only.cut if only else None,
-            evidence=only.evidence if only else None,
-            meaning=meaning,
-            fitted=left_out["fitted"],
-            repeated=left_out["repeated"],
-            unlabelled=left_out["unlabelled"],
-            flagged=sum(pair.flagged for pair in pairs.values()),
-            flags=dict(sum((Counter(pair.flags) for pair in pairs.values()), Counter[str]())),
-            languages={name: pair.cut for name, pair in pairs.items()},
-            pairs=pairs,
-        )
+    def __post_init__(self) -> None:
+        pairs = list(self.pairs.values())
+        if len(pairs) == 1:
+            self.cut, self.evidence = pairs[0].cut, pairs[0].evidence
+        self.flagged = sum(pair.flagged for pair in pairs)
+        self.flags = dict(sum((Counter(pair.flags) for pair in pairs), Counter[str]()))
+        self.languages = {name: pair.cut for name, pair in self.pairs.items()}
 
     def __str__(self) -> str:
         return "\n".join(self._lines())
@@ -104,7 +94,7 @@ class ThresholdResult(msgspec.Struct):
                 yield from pair.lines()
             else:
                 yield f"{pair_title(name)}, {pair.used:,} segments:"
-                yield indent("\n".join(pair.lines()), "  ")
+                yield from (f"  {line}" for line in pair.lines())
         if any(self.languages.values()):
             yield "The bound holds only for text drawn like this data: the same domain, system and way of labelling."
             yield "It says nothing of errors that leave a sentence correct by that meaning."

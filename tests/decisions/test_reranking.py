@@ -6,7 +6,6 @@ import pytest
 import sacrebleu
 
 import cemt
-from cemt.decisions.reranking import wer
 
 
 def lines(ran):
@@ -58,8 +57,10 @@ def test_each_system_is_measured_and_references_may_differ_in_number(text_run):
     assert metrics["oracle"] == metrics["system b"] == pytest.approx({"bleu": 1, "chrf": 1, "wer": 0, "changed": 1})
 
 
-def test_wer_takes_the_nearest_reference():
-    assert wer(["a b c", "d", "x"], [["a x x x", "a b"], ["d e", "f g h"], [""]]) == (1 + 1 + 1) / (2 + 2 + 0)
+def test_wer_takes_the_nearest_reference(text_run):
+    lists = {"a b c": ["a x x x", "a b"], "d": ["d e", "f g h"], "x": [""]}
+    segments = [cemt.Segment(source="kara", hypotheses=[cemt.Hypothesis(h)], references=r) for h, r in lists.items()]
+    assert cemt.evaluate_reranking(cemt.load(text_run), segments)["first"]["wer"] == (1 + 1 + 1) / (2 + 2 + 0)
 
 
 @pytest.mark.parametrize(("options", "gold", "best"), [([], "hter", min), (["--gold", "da"], "da", max)])
