@@ -9,7 +9,7 @@ from cemt.corpus.levels import LEVELS
 from cemt.errors import InputError
 from cemt.files import StrPath, output
 from cemt.metrics.outcomes import Outcomes
-from cemt.metrics.significance import paired_bootstrap
+from cemt.metrics.summary import paired_bootstrap
 from cemt.reports.sweep import Row
 from cemt.tables import Cell, Estimate, Table, shown
 from cemt.training.results import Metric

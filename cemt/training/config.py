@@ -71,7 +71,7 @@ def composed(overrides: Sequence[str], with_hydra: bool = False) -> DictConfig:
 
 
 def typed(config: DictConfig, overrides: Sequence[str]) -> Config:
-    """Held to the schema once more, as `+key=value` gets past Hydra's own check. `Config.check` is yet to be called."""
+    """Apply the schema again, as `+key=value` gets past Hydra's own check. The caller runs `Config.check`."""
     with configuration_errors():
         if config.get("init"):
             from cemt.training.warm_start import with_saved_settings  # it imports torch
@@ -114,7 +114,7 @@ def _flattened(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[
 
 
 def _plain(value: Any, key: str) -> Any:
-    """As OmegaConf takes it."""
+    """With tuples, paths and NumPy's numbers as the types that OmegaConf takes."""
     if isinstance(value, list | tuple):
         return [_plain(item, key) for item in value]
     if isinstance(value, Segment):

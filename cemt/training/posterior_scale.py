@@ -5,9 +5,10 @@ import numpy as np
 from cemt.corpus.chunk import Chunk
 from cemt.datasets.cache import Arrays, Cache, key_of
 from cemt.datasets.records import Corpus
+from cemt.features.base import scores
 from cemt.features.feature import Context
-from cemt.features.lists import ngram_votes, posteriors, scores
-from cemt.labels.word import WordLabels
+from cemt.features.posterior import ngram_votes, posteriors
+from cemt.labels.config import WordLabels
 from cemt.metrics import iroc
 from cemt.resources import Resources
 

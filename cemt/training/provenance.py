@@ -70,7 +70,7 @@ def training_statistics(data: RunData) -> drift.TrainingStatistics:
 
 def describe_features(data: RunData, predictor: Predictor, manifest: Manifest) -> dict[str, np.ndarray]:
     """Give each level of the manifest its importances, and return the features' quartiles. Samples keep it cheap."""
-    dev, samples = data.splits["dev"], {}
+    dev, samples = data.splits["dev"], dict[str, Batch]()
     for model in predictor.models.values():
         levels = model.reads(model.task.levels)
         rows, shards = _WORDS if any(LEVELS[level].lengths for level in levels) else _SENTENCES

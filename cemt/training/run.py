@@ -13,19 +13,18 @@ from filelock import FileLock, Timeout
 from cemt.corpus.levels import LEVELS
 from cemt.data.in_memory import Given
 from cemt.datasets.hashing import hash_of
-from cemt.datasets.learning import learned_arrays
+from cemt.datasets.plan import learned_arrays
 from cemt.datasets.shards import Shards
 from cemt.devices import limit_threads
 from cemt.errors import InputError
 from cemt.estimator.estimator import Estimator
 from cemt.estimator.manifest import Manifest, TrainedLevel
-from cemt.estimator.spans import tune_severity
-from cemt.estimator.tuning import tune, warn_if_few_to_calibrate
+from cemt.estimator.tuning import tune, tune_severity, warn_if_few_to_calibrate
 from cemt.metrics.outcomes import save_outcomes
 from cemt.models import Network, Trainer
 from cemt.models.ensemble import Ensemble
 from cemt.models.predictor import Predictor
-from cemt.resources.training_data import WHOLE
+from cemt.resources.resource import WHOLE
 from cemt.training import provenance
 from cemt.training.board import Board
 from cemt.training.detector import train_detector

@@ -12,17 +12,15 @@ from cemt.cache import cache_root, enforce_limit
 from cemt.data.in_memory import Given
 from cemt.datasets.cache import Cache
 from cemt.datasets.cached import BatchSettings, CachedShard
-from cemt.datasets.extraction import extract
-from cemt.datasets.keys import assign_keys, plugin_hash
+from cemt.datasets.extraction import assign_keys, extract, plugin_hash
 from cemt.datasets.plan import Plan, blocks_for
 from cemt.datasets.records import RecordShard, read_corpus
 from cemt.datasets.texts import Texts
 from cemt.devices import resolve_device
 from cemt.errors import InputError
-from cemt.features.catalogue import catalogue, declared, resources_of
+from cemt.features.catalogue import Availability, catalogue, declared, resources_of, select
 from cemt.features.feature import Feature
-from cemt.features.selection import Availability, select
-from cemt.labels.base import Labels
+from cemt.labels.config import Labels
 from cemt.models import Network, Task
 from cemt.models.predictor import assign, reads
 from cemt.resources import Resources
@@ -37,10 +35,10 @@ _BEFORE_ENCODING = 0.05  # the share of the progress bar that the features take,
 
 
 class RunData:
-    """Making one reads the data, chooses the features and plans their extraction. The properties need `extract` first.
+    """A run's data as read, its chosen features, and the plan to extract them. The properties need `extract` first.
 
     Attributes:
-        config: the run's, with its device found.
+        config: the run's configuration, with its device resolved.
         features: those that are chosen and possible.
         requires: what input must provide for them.
         saved: the model that `init` names.

@@ -189,7 +189,7 @@ def _files(folder: Path) -> list[Path]:
 
 
 def _units(names: Iterable[Path]) -> list[Path]:
-    """What is moved in one step, in the order of leaving: first the mark of a finished run. The model goes whole."""
+    """What is moved, in the order of leaving: first metrics.json, which marks a finished run; last model/ whole."""
     units = dict.fromkeys(Path("model") if name.parts[0] == "model" else name for name in names)
     return sorted(units, key=lambda name: (name != Path(METRICS), name == Path("model")))
 
@@ -204,7 +204,7 @@ def _unwatched(path: Path) -> Path:
 
 
 def _move(moves: Iterable[tuple[Path, Path]]) -> None:
-    """All of them, or none."""
+    """Move each source to its target: all of them, or none."""
     done = []
     try:
         for source, target in list(moves):
@@ -219,7 +219,7 @@ def _move(moves: Iterable[tuple[Path, Path]]) -> None:
 
 
 def _delete(files: Iterable[Path]) -> None:
-    """And the folders that this leaves empty. A run folder never is, as it holds the lock."""
+    """Delete files, and the folders that this leaves empty. A run folder never is, as it holds the lock."""
     for path in files:
         path.unlink(missing_ok=True)
         with suppress(OSError):

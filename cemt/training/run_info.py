@@ -73,12 +73,12 @@ class RunInfo(msgspec.Struct, omit_defaults=True):
         return METRICS in self.files and changed <= {_MANIFEST}
 
     def event_files(self, folder: Path) -> list[Path]:
-        """Also if they have been marked as outdated or set aside."""
+        """Its TensorBoard files in `folder`, also those that are marked as outdated or set aside."""
         return [path for place in (folder, folder / OUTDATED) for path in (place / self.name).glob("events.out.*")]
 
 
 def describe(error: BaseException) -> str:
-    """Bad input speaks for itself. Any other error is named."""
+    """The message, after the error's type unless it is bad input."""
     if isinstance(error, InputError | OSError):
         return str(error)
     return f"{type(error).__name__}: {error}".removesuffix(": ")

@@ -8,9 +8,7 @@ from omegaconf import OmegaConf
 from cemt.corpus.levels import LEVELS
 from cemt.data.config import DataConfig
 from cemt.errors import InputError
-from cemt.labels.base import Labels
-from cemt.labels.sentence import SentenceLabels
-from cemt.labels.word import SourceWordLabels, WordLabels
+from cemt.labels.config import Labels, SentenceLabels, SourceWordLabels, WordLabels
 from cemt.plugins import build, locate
 from cemt.settings import ExtractionConfig, FeatureConfig, TrainerConfig
 from cemt.training.results import Metric

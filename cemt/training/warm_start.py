@@ -18,10 +18,9 @@ from cemt.datasets.records import Corpus
 from cemt.estimator.estimator import Estimator, load
 from cemt.estimator.folder import read
 from cemt.estimator.manifest import Manifest
-from cemt.features.catalogue import resources_of
+from cemt.features.catalogue import Availability, resources_of
 from cemt.features.feature import Feature
-from cemt.features.selection import Availability
-from cemt.labels.base import Labels
+from cemt.labels.config import Labels
 from cemt.models.frozen import FROZEN, Frozen, unfrozen
 from cemt.models.model import Model
 from cemt.models.predictor import Predictor
@@ -42,11 +41,9 @@ def with_saved_settings(composed: DictConfig, stated: Collection[str]) -> DictCo
 
     def is_stated(key: str) -> bool:
         group, _, name = key.partition(".")
-        return key in stated or composed[group].get(name) != defaults[group].get(name)  # as a preset would
+        return key in stated or composed[group].get(name) != defaults[group].get(name)  # a preset may have set it
 
-    saved = {
-        f"features.{key}": manifest.resources[key] for key in FeatureConfig().settings() & manifest.resources.keys()
-    }
+    saved = {f"features.{key}": value for key, value in manifest.resources.items() if key in FeatureConfig().settings()}
     saved["data.tokenizer"] = manifest.tokenizer
     for level in LEVELS:
         chosen = is_stated(f"{level}.measure") or level in stated or f"{level}._target_" in stated
@@ -61,9 +58,10 @@ def with_saved_settings(composed: DictConfig, stated: Collection[str]) -> DictCo
     if (preset or "features" in stated) and not (selection.groups or selection.families or selection.names):
         saved["features.names"] = ["*"]  # as a run that lists none takes the saved model's
 
+    # The saved models replace whole groups, so the overrides within those are applied once more.
     layered: Any = OmegaConf.create(OmegaConf.to_container(composed))
-    own = [key for key in sorted(stated) if key.startswith(tuple(f"{group}." for group in ("model", *LEVELS)))]
-    for key, value in (*saved.items(), *((key, OmegaConf.select(composed, key)) for key in own)):
+    again = [key for key in sorted(stated) if key.startswith(tuple(f"{group}." for group in ("model", *LEVELS)))]
+    for key, value in (*saved.items(), *((key, OmegaConf.select(composed, key)) for key in again)):
         OmegaConf.update(layered, key, value, merge=False)
     return layered
 
@@ -88,7 +86,7 @@ def _labels(saved: Labels, given: DictConfig, chosen: bool, stated: Collection[s
 
 
 def _models(manifest: Manifest) -> dict[str, Any]:
-    """The first level's model as `model`, and for each other level what sets it apart."""
+    """The first level's model as `model`, and for each other level the settings that differ from it."""
     specs = {level: unfrozen(trained.model) for level, trained in manifest.levels.items()}
     first = next(iter(specs.values()))
     settings = {"model": first}
@@ -113,8 +111,8 @@ class WarmStart:
         self._config = config
         predictor = self.estimator.predictor
         served = {level: predictor.serving(level) for level in self.estimator.manifest.levels}
-        self._serving = {level: m.model if isinstance(m, Frozen) else m for level, m in served.items()}
-        predictor.models = self._serving  # a run with labels for a frozen level goes on from the model inside
+        # A run with labels for a frozen level goes on from the model inside.
+        predictor.models = {level: m.model if isinstance(m, Frozen) else m for level, m in served.items()}
 
     def without_unlabelled(self, config: Config, corpus: Corpus, cache: Cache) -> Config:
         """A word level whose labels are optional, and absent from train, is not trained."""
@@ -140,7 +138,7 @@ class WarmStart:
         possible = {feature.name: feature for feature in wanted if not availability.why_off(feature)}
         alike = config.data.tokenizer == manifest.tokenizer and self._same_outside(config.features.settings())
         for level in (level for level in manifest.levels if level not in config.models()):
-            model = self._serving[level]
+            model = self.estimator.predictor.models[level]
             names = [f.name for f in self.estimator.features if f.level in model.reads(model.task.levels)]
             if LEVELS[level].lengths and alike and possible.keys() >= set(names):
                 logger.info(f"init: this run has no labels for {level}, so that level stays as the saved model has it")
