@@ -42,6 +42,7 @@ def completions(word: str, earlier: Sequence[str], config_dir: str | None = None
         config = composed([*search, *fixed])
     except (HydraException, ValueError):  # a mistake earlier on the line is for the run to report
         config = composed(search)
-    keys = [*groups, "hydra.run.dir", "hydra.sweep.dir", *dotted_keys(OmegaConf.to_container(config))]
+    keys = ["hydra.run.dir", "hydra.sweep.dir", *dotted_keys(OmegaConf.to_container(config))]
+    keys += [group for group in groups if "/" not in group]
     up_to_a_dot = re.compile(rf"{re.escape(word)}[^.]*\.?")  # as a shell completes a path one folder at a time
     return sorted({found[0] for key in keys if not key.endswith(".") and (found := up_to_a_dot.match(f"{key}="))})
