@@ -45,7 +45,7 @@ class Batch:
         source_lengths: [H], the words in each hypothesis's source.
         source_word_correct: [S], 0 or 1.
         word_major: [W], 1 in a major error, 0 in a minor one, and NaN for any other word.
-        source_word_major: [S], the same.
+        source_word_major: [S], as `word_major`.
         texts: for a model that sets `reads_text` or `reads_pieces`: the strings, and what encoders make of them.
     """
 
@@ -82,7 +82,7 @@ class Batch:
 
     @property
     def levels(self) -> list[str]:
-        """Those that it has a matrix for."""
+        """The levels that the batch has a matrix for."""
         return [level for level in LEVELS if getattr(self, level) is not None]
 
     def matrix(self, level: str) -> Tensor:
@@ -90,7 +90,7 @@ class Batch:
         return getattr(self, level)
 
     def rows(self, level: str) -> int:
-        """H, W or S."""
+        """The level's number of rows: H, W or S."""
         return len(self.matrix(level))
 
     def correct(self, level: str) -> Tensor:
@@ -172,7 +172,7 @@ class Batch:
 
     @classmethod
     def join(cls, batches: Sequence[Self]) -> Self:
-        """One after the other."""
+        """The batches concatenated into one."""
         tensors = {name: _join([getattr(b, name) for b in batches]) for name in batches[0]._tensors()}
         texts = [batch.texts for batch in batches if batch.texts]
         return cls(**tensors, texts=Texts.join(texts) if texts else None)

@@ -67,7 +67,7 @@ class Cache:
         return {path.stem: self.array(key, path.stem) for path in self._path(key).glob("*.npy")}
 
     def has(self, key: str) -> bool:
-        """The entry is there, and undamaged."""
+        """Whether the entry exists and matches its checksum."""
         path = self._path(key)
         try:
             return (path / "checksum").read_text() == checksum(self.open(key))
@@ -75,7 +75,7 @@ class Cache:
             return False
 
     def lock(self, key: str, purpose: str = "lock") -> FileLock:
-        """The system releases it when its holder dies."""
+        """A lock on the entry, which the system releases when its holder dies."""
         return FileLock(self._path(key).with_suffix(f".{purpose}"))
 
     def ensure(self, key: str, compute: Callable[[], Arrays]) -> bool:
@@ -91,7 +91,7 @@ class Cache:
         return True
 
     def put(self, key: str, arrays: Arrays) -> None:
-        """For the holder of the key's lock. It also clears away what a killed writer left."""
+        """Write an entry, over any draft that a killed writer left. The caller holds the key's lock."""
         path = self._path(key)
         draft = path.with_suffix(".partial")
         try:

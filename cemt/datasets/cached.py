@@ -71,7 +71,7 @@ class CachedShard:
         return matrix
 
     def _labels(self, levels: Collection[str]) -> dict[str, Tensor]:
-        """Those of the sentences come with any level."""
+        """The label fields of a batch of these levels. The sentence labels are always included."""
         found: dict[str, np.ndarray] = {}
         for level, labels in self._settings.labels.items():
             if level in ("sentence", *levels):

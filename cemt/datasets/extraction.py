@@ -26,7 +26,7 @@ _SHARDS_A_TASK = 16  # a task loads its fold's resources once
 
 
 def plugin_hash(target: str, settings: Mapping[str, Any]) -> str:
-    """Of the user's code that `target` names, its settings, and the files that they name."""
+    """A hash of the user's code that `target` names, its settings, and the files that they name."""
     files = named_files(text for _, text in strings_in(settings))
     return hash_of(target, user_code_hash([target]), settings, [file_digest(path) for path in files])
 
@@ -113,7 +113,7 @@ def _learn(plan: Plan, folds: Sequence[int], resources: Resources) -> None:
 
 
 def _lacks(plan: Plan, shard: RecordShard) -> bool:
-    """It asks for every entry, which claims each for this job."""
+    """Whether an entry is missing. It checks all of them, since a check protects an entry from eviction."""
     return False in [plan.cache.has(key) for key in plan.entries(shard).values()]
 
 
@@ -140,7 +140,7 @@ def _in_worker(plan: Plan, shards: list[RecordShard], code: str) -> list[bool]:
 
 
 def _portable(plan: Plan) -> bool:
-    """An encoder has its own threads, and what a script or a notebook defines is unknown to other processes."""
+    """Whether workers can help. They cannot import a script's or a notebook's code, and an encoder uses all cores."""
     targets = [*(spec["_target_"] for spec in plan.extra.values()), *(each.target for each in plan.labels.values())]
     return "encoder" not in plan.resource_keys and not any(str(target).startswith("__main__.") for target in targets)
 

@@ -48,7 +48,7 @@ def files_in(folder: Path) -> list[Path]:
 
 @cache
 def package_hash(parts: tuple[str, ...], libraries: tuple[str, ...]) -> str:
-    """Of these folders and files of cemt, without docstrings and comments, and of these libraries' versions."""
+    """A hash of these folders and files of cemt, without docstrings and comments, and of these libraries' versions."""
     digest = xxhash.xxh3_128(unicodedata.unidata_version.encode())
     for path in (path for part in parts for path in files_in(PACKAGE / part) or [PACKAGE / part]):
         digest.update(_DOCSTRING_OR_COMMENT.sub(b"", path.read_bytes()) if path.suffix == ".py" else path.read_bytes())
@@ -75,7 +75,7 @@ def named_files(names: Iterable[str], *folders: Path) -> list[Path]:
 
 
 def user_code_hash(targets: Iterable[str]) -> str:
-    """Of the modules or packages that hold these dotted names, those that they import, and the files that they name.
+    """A hash of the packages that hold these dotted names, those that they import, and the files that they name.
 
     Docstrings, comments and layout do not count. An installed library counts by the time that it was installed.
     """

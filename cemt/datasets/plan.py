@@ -50,7 +50,7 @@ def blocks_for(chosen: Sequence[Feature], available: Sequence[Feature], plugins:
 
 @dataclass
 class Plan:
-    """Small and picklable: it is all that a worker process is told."""
+    """What a run needs of each shard. It is small and picklable, and is all that a worker process is given."""
 
     cache: Cache
     tokenizer: str
@@ -70,12 +70,12 @@ class Plan:
     resource_keys: dict[str, dict[int, str]] = field(default_factory=dict)  # by name, and then by the fold it serves
 
     def features(self) -> dict[str, Feature]:
-        """Those of the blocks, by name."""
+        """The features of the blocks, by name."""
         names = {name for block in self.blocks for name in block.names}
         return {f.name: f for f in catalogue(self.outside_scores, self.extra) if f.name in names}
 
     def resources(self) -> dict[str, Resource]:
-        """All that the features and the measures read, by name."""
+        """The resources that the features and the measures read, by name."""
         counts = (MeasureCounts(labels) for labels in self.labels.values())
         return resources_of(self.features().values()) | {each.name: each for each in counts if each.learned}
 

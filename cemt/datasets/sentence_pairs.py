@@ -31,7 +31,7 @@ def sentence_starts(text: str) -> list[int]:
 
 
 def sentence_pairs(texts: Texts) -> tuple[Texts, Rows]:
-    """Each hypothesis's parts in order, and which are whose. Every word is in exactly one part.
+    """The parts of all hypotheses, and their grouping by hypothesis. Every word is in exactly one part.
 
     A part is a sentence with its translation, or more than one on a side where the translator has split, joined or
     left out sentences.

@@ -46,7 +46,7 @@ class Shards(Dataset[Batch]):
         return map(self.__getitem__, range(len(self)))
 
     def only(self, levels: Collection[str], whole_lists: bool = False) -> "Shards":
-        """The same data with other settings."""
+        """The same shards, read with these `levels` and `whole_lists`."""
         return Shards(self._shards, levels, whole_lists)
 
     def rows(self, level: str) -> int:
@@ -72,7 +72,7 @@ class Shards(Dataset[Batch]):
             yield Batch.join([transform(self[index]) for index in indices])
 
     def pick(self, batch: Batch, choose: Callable[[int], np.ndarray]) -> Batch:
-        """`choose` picks among so many units: lists with `whole_lists`, and else hypotheses."""
+        """The part of a batch that `choose(n)` indexes: of its n lists with `whole_lists`, or else its n hypotheses."""
         return batch.take_lists(choose(len(batch.list_sizes))) if self.whole_lists else batch.take(choose(len(batch)))
 
     def sample(self, rows: int, seed: int = 0) -> Batch:

@@ -60,7 +60,7 @@ def catalogue(
 
 
 def resources_of(features: Iterable[Feature]) -> dict[str, Resource]:
-    """All that these features read, by name."""
+    """The resources that these features read, by name."""
     return closure(resource for feature in features for resource in feature.resources)
 
 
@@ -128,9 +128,8 @@ class Availability:
             asked_for = self._config.families or self._config.names or not self._unset(feature)
             if asked_for and (reason := self.why_off(feature)):
                 off[reason][feature.family] += 1
-        partial = {
-            self._profile.lack(need) for f in features for need in f.needs if self._profile.partly_provides(need)
-        }
+        needs = {need for feature in features for need in feature.needs}
+        incomplete = {self._profile.lack(need) for need in needs if self._profile.partly_provides(need)}
         for reason, families in off.items():
             counts = ", ".join(f"{n} of {name}" for name, n in families.items())
-            logger.log(logging.WARNING if reason in partial else logging.INFO, f"features off ({counts}): {reason}")
+            logger.log(logging.WARNING if reason in incomplete else logging.INFO, f"features off ({counts}): {reason}")

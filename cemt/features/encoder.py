@@ -31,7 +31,7 @@ def _embedded_runs(data: TrainingData) -> Iterator[tuple[int, np.ndarray, Embedd
 def _moments(data: TrainingData) -> dict[str, np.ndarray]:
     """For each level [folds, width + 1, width + 1]: ZᵀWZ for Z = [design, labels], which serves all folds."""
     chunk, found = data.chunk, {}
-    labels = {level: _filled(data, level) for level in COMPONENTS}
+    labels = {level: _filled_labels(data, level) for level in COMPONENTS}
     weights = {level: chunk.rows(level).spread(chunk.list_shares) for level in COMPONENTS}
     for fold, hypotheses, embedded in _embedded_runs(data):
         for level in COMPONENTS:
@@ -44,8 +44,8 @@ def _moments(data: TrainingData) -> dict[str, np.ndarray]:
     return found
 
 
-def _filled(data: TrainingData, level: str) -> np.ndarray:
-    """A row without a label counts as an average one."""
+def _filled_labels(data: TrainingData, level: str) -> np.ndarray:
+    """The level's labels, with their mean for a row that has none."""
     if not data.has_labels(level):
         return np.zeros(data.chunk.rows(level).size)
     labels = data.labels(level)
@@ -53,7 +53,7 @@ def _filled(data: TrainingData, level: str) -> np.ndarray:
 
 
 class Projection(Resource):
-    """The design's principal directions. They use no labels or references, so all folds share them."""
+    """The design matrix's principal directions. They use no labels or references, so all folds share them."""
 
     resources = (ENCODER,)
     cross_fitted = False
@@ -69,7 +69,7 @@ class Projection(Resource):
 
 
 class Probe(Resource):
-    """Ridge regression of a level's labels on the design."""
+    """Ridge regression of a level's labels on the design matrix."""
 
     resources = (ENCODER,)
 

@@ -125,7 +125,7 @@ def phrase_spans(c: Context) -> np.ndarray:
 
 @shared
 def source_positions(c: Context) -> np.ndarray:
-    """Model 1's choice among what the decoder allows: from a word's first to its last aligned word, or its phrase."""
+    """Each word's Model 1 link, within the source span of its alignment or phrase where the decoder gives one."""
     if "alignment" not in c.provided:
         return model1_links(c)
     first, last = phrase_spans(c)[:2].copy()

@@ -59,7 +59,7 @@ def _grams(c: Context) -> list[np.ndarray]:
 
 @shared
 def ngram_votes(c: Context, n: int) -> Votes:
-    """On the n-gram that ends at each word, within its list."""
+    """The votes of each list on the n-gram that ends at each word."""
     return Votes(c.target, combine(_grams(c)[n - 1], c.chunk.word_list))
 
 
