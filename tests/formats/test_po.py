@@ -8,7 +8,7 @@ from babel.messages.pofile import read_po
 
 import cemt
 from cemt.formats.documents.notes import Note
-from cemt.formats.documents.po_verdicts import with_verdicts
+from cemt.formats.documents.po import with_verdicts
 
 PO = r"""# A licence.
 msgid ""

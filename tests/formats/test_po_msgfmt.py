@@ -12,7 +12,7 @@ import pytest
 
 import cemt
 from cemt.formats.documents.notes import Note
-from cemt.formats.documents.po_verdicts import with_verdicts
+from cemt.formats.documents.po import with_verdicts
 
 pytestmark = pytest.mark.skipif(not shutil.which("msgfmt"), reason="gettext's msgfmt is not installed")
 

@@ -1,4 +1,4 @@
-"""Where each kind of XLIFF keeps a segment's state, lock and origin, and the translations that were proposed for it."""
+"""Where each kind of XLIFF keeps its segments, their state, lock and origin, and the translations proposed for them."""
 
 import re
 from collections.abc import Iterator
@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from cemt.formats.documents.entries import Status
+from cemt.formats.documents.inline import Style, read_inline
 from cemt.formats.documents.markup import Element
 
 _MACHINE = re.compile(
@@ -21,7 +22,43 @@ class Candidate(NamedTuple):
     is_addressed: bool = False  # whether it names the segment, so that its own source need not be compared
 
 
-def state_1_2(unit: Element, mid: str) -> Status:
+class Place(NamedTuple):
+    """Where a segment stands in its unit."""
+
+    name: str  # tells it from the unit's others, if there are any
+    source: Element | None
+    target: Element | None
+    status: Status
+    candidates: Iterator[Candidate]
+
+
+def places_of(unit: Element) -> list[Place]:
+    """A 1.2 unit is one segment, unless `seg-source` marks several and the target follows it."""
+    target = unit.child("target")
+    sources, targets = _marked(unit.child("seg-source")), _marked(target)
+    if unit.name == "unit":
+        places = [_place_2_0(unit, segment, number) for number, segment in enumerate(unit.children("segment"), 1)]
+    elif sources and (targets or not read_inline(target, Style()).text.strip()):
+        places = [
+            Place(mid, source, targets.get(mid), _state_1_2(unit, mid), _candidates_1_2(unit, mid, len(sources) == 1))
+            for mid, source in sources.items()
+        ]
+    else:
+        places = [Place("", unit.child("source"), target, _state_1_2(unit, ""), _candidates_1_2(unit, "", True))]
+    return places if len(places) > 1 else [place._replace(name="") for place in places]
+
+
+def _marked(element: Element | None) -> dict[str, Element]:
+    found = {}
+    for child in element.children("mrk", "g") if element else ():
+        if child.get("mtype") == "seg":
+            found[child.get("mid", str(child.start))] = child
+        else:
+            found.update(_marked(child))
+    return found
+
+
+def _state_1_2(unit: Element, mid: str) -> Status:
     """By what the unit holds, since tools also save their own kind as .xlf. `mid` is empty for the whole unit."""
     definitions = [each for group in unit.children("seg-defs") for each in group.children("seg")]
     for definition in definitions:
@@ -114,10 +151,10 @@ def _standard(target: Element) -> Status:
     )
 
 
-def state_2_0(segment: Element) -> Status:
+def _place_2_0(unit: Element, segment: Element, number: int) -> Place:
     """<segment state="initial">. A subState describes its state, so it changes with it."""
-    state = segment.attributes.get("state")
-    return Status(
+    state, name = segment.attributes.get("state"), segment.get("id", str(number))
+    status = Status(
         state,
         confirmed=None if state is None else state != "initial",
         origin=_origin(segment.get("subState")),
@@ -125,9 +162,10 @@ def state_2_0(segment: Element) -> Status:
         on_accept={"state": "translated", "subState": "cemt:accept"},
         on_review={"state": "initial", "subState": segment.get("subState", "cemt:review")},
     )
+    return Place(name, segment.child("source"), segment.child("target"), status, _candidates_2_0(unit, segment))
 
 
-def candidates_1_2(unit: Element, mid: str, whole: bool) -> Iterator[Candidate]:
+def _candidates_1_2(unit: Element, mid: str, whole: bool) -> Iterator[Candidate]:
     """Those for the segment `mid`, which may be the `whole` unit."""
     for inserted in unit.children("insertedmatch"):
         yield Candidate(inserted, "mt" if _is_from_engine(inserted) else "tm")
@@ -139,7 +177,7 @@ def candidates_1_2(unit: Element, mid: str, whole: bool) -> Iterator[Candidate]:
                 yield Candidate(alternative, origin or ("tm" if get("match-quality") else None))
 
 
-def candidates_2_0(unit: Element, segment: Element) -> Iterator[Candidate]:
+def _candidates_2_0(unit: Element, segment: Element) -> Iterator[Candidate]:
     """The matches that refer to the segment, to a mark in it, or to nothing in the unit."""
     matches = [match for group in unit.children("matches") for match in group.children("match")]
     if not matches:

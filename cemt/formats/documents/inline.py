@@ -62,7 +62,7 @@ def read_inline(element: Element | None, style: Style, source: Inline | None = N
     codes = [replace(code, position=min(code.position, len(text))) for code in reader.codes]
     runs = (run for is_protected, run in groupby(reader.pieces, key=itemgetter(1)) if is_protected)
     protected = ("".join(characters for characters, _ in run).strip() for run in runs)
-    return Inline(text, _like(source.codes, codes) if source else codes, list(filter(None, protected)))
+    return Inline(text, _with_source_ids(source.codes, codes) if source else codes, list(filter(None, protected)))
 
 
 class _Reader:
@@ -162,7 +162,7 @@ class _Reader:
         self._add_text(text[done:], protected)
 
     def _add_code(self, name: str, kind: Kind, text: str, is_copy: bool = False) -> None:
-        """It says whether white space stands beside it, since the text gains and loses spaces there."""
+        """A code records whether white space stands beside it, since the text gains and loses spaces there."""
         if (self._style.translate or self._translate[-1]) and not is_copy:
             self.codes.append(Code(self._length, name, kind, text, (self._previous or "")[-1:].isspace(), False))
             self._previous = None
@@ -198,7 +198,7 @@ def _character(code: str) -> str | None:
     return character if regex.fullmatch(r"[\p{L}\p{P}]", character) else None
 
 
-def _like(originals: list[Code], codes: list[Code]) -> list[Code]:
+def _with_source_ids(originals: list[Code], codes: list[Code]) -> list[Code]:
     """memoQ numbers each side's codes in their own order, and TMX need not number them, so content counts first."""
     likenesses: list[Callable[[Code], Hashable]] = [
         lambda code: (code.id, code.text),

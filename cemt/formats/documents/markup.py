@@ -21,7 +21,7 @@ _PREFIXES = {
 }
 
 
-@dataclass
+@dataclass(eq=False)
 class Element:
     """An element by its local name. Offsets count bytes; `indent` is where the white space before it starts."""
 

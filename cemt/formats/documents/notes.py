@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import AnyStr, NamedTuple
+from typing import Any, AnyStr, NamedTuple
 
 from cemt.corpus.records import Segment
 from cemt.errors import InputError
@@ -60,7 +60,7 @@ def require_same_text(segments: Sequence[Segment], notes: Sequence[Note], name: 
 
 def edited(document: AnyStr, edits: Iterable[Edit[AnyStr]]) -> AnyStr:
     """The edits must not overlap. Insertions at one place keep their order."""
-    pieces: list[AnyStr] = []
+    pieces: list[Any] = []
     done = 0
     for start, end, replacement in sorted(edits, key=lambda edit: edit[:2]):
         pieces += [document[done:start], replacement]

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from cemt.corpus.records import Hypothesis, Row, Segment
 from cemt.errors import InputError
@@ -13,20 +14,19 @@ from cemt.formats.values import is_tag, pair, parse_kept, parse_pair, parse_scor
 
 logger = logging.getLogger(__name__)
 
-TEXT_ROLES = ("id", "source", "translation", "reference")
-DETAILS = (
-    "languages",
-    "source_language",
-    "target_language",
-    "key",
-    "max_length",
-    "note",
-    "system",
-    "severity",
-    "file",
-)
-FEATURE = "features."  # begins the role of an outside score; any other role is the name of a human score
-
+_TEXTS = ("id", "source", "translation", "reference")
+_FEATURE = "features."  # begins the role of an outside score; any other role is the name of a human score
+_DETAILS = {  # the usual headings of the roles that are neither text nor score
+    "languages": "languages|lang(uage)?pair|lp",
+    "source_language": "(source|src)(lang|language|locale)",
+    "target_language": "(target|tgt|trg)(lang|language|locale)|locale",
+    "key": "key|string(id|key)|resname",
+    "max_length": "max(imum)?(length|chars|characters)|char(acter)?limit",
+    "note": "notes?|dev(elopers?)?(note|comment)s?|description|context",
+    "system": "(mt)?(system|engine)",
+    "severity": "(error)?severity(level)?",
+    "file": "file(name)?|document",
+}
 _HEADINGS = {
     "id": "id|segmentid|segid",
     "source": "(source|src|original)(text|segment|sentence)?",
@@ -38,15 +38,7 @@ _HEADINGS = {
     "kept": "(meaning)?kept",
     "score": "score",
     "quality": "quality",
-    "languages": "languages|lang(uage)?pair|lp",
-    "source_language": "(source|src)(lang|language|locale)",
-    "target_language": "(target|tgt|trg)(lang|language|locale)|locale",
-    "key": "key|string(id|key)|resname",
-    "max_length": "max(imum)?(length|chars|characters)|char(acter)?limit",
-    "note": "notes?|dev(elopers?)?(note|comment)s?|description|context",
-    "system": "(mt)?(system|engine)",
-    "severity": "(error)?severity(level)?",
-    "file": "file(name)?|document",
+    **_DETAILS,
 }
 _WHOLE = re.compile(r"(\d{1,9}|\d{1,3}[.,\s]\d{3})([.,]0)?")
 _TOTALS = re.compile("(grand total|totals?|sum|average|mean)?:?", re.IGNORECASE)
@@ -89,13 +81,16 @@ class _Columns:
         )
 
     def rank(self, cells: Sequence[str]) -> int:
-        """For `find_tables`: the header is the row with the translation and the most other roles."""
+        """For `find_tables`: the header is the row with the translation and the most other roles.
+
+        With roles by position, the first row ranks 2 if it holds usual headings, and 1 if it holds texts.
+        """
         roles = self.roles(cells)
         if not self.by_position:
             return len(set(roles) - {None}) if "translation" in roles else 0
         if len(cells) < len(roles):
             return 0
-        texts = [cell for cell, role in zip(cells, roles, strict=True) if role in TEXT_ROLES]
+        texts = [cell for cell, role in zip(cells, roles, strict=True) if role in _TEXTS]
         return 2 if len(cells) > 1 and all(map(usual_role, texts)) else 1
 
     def roles(self, header: Sequence[str]) -> list[str | None]:
@@ -111,14 +106,12 @@ class _Columns:
 
     def check(self, header: Sequence[str], origin: str) -> None:
         """Refuse a header that lacks a named column, or has two for one role."""
-        if self.by_position:
-            return
         present = {_fold(heading) for heading in header}
         if missing := [heading for heading in self.by_heading if _fold(heading) not in present]:
             raise InputError(f"{origin}: no column {missing[0]!r} among {', '.join(header)}")
         roles = self.roles(header)
         for role in dict.fromkeys(roles):
-            if role not in (None, "reference", *DETAILS) and roles.count(role) > 1:
+            if role not in (None, "reference", *_DETAILS) and roles.count(role) > 1:
                 rivals = [heading for heading, each in zip(header, roles, strict=True) if each == role]
                 raise InputError(
                     f"{origin}: the columns {' and '.join(rivals)} could each be the {role}; "
@@ -128,15 +121,15 @@ class _Columns:
 
 def usual_role(heading: str) -> str | None:
     """What a heading commonly means, whatever its case, punctuation and note in brackets, as in `Source (en)`."""
-    if heading.strip().lower().startswith(FEATURE):
-        return FEATURE + heading.strip()[len(FEATURE) :]
+    if heading.strip().lower().startswith(_FEATURE):
+        return _FEATURE + heading.strip()[len(_FEATURE) :]
     folded = _fold(re.sub(r"[(\[].*", "", heading))
     return next((role for role, pattern in _HEADINGS.items() if re.fullmatch(pattern, folded)), None)
 
 
 def _role(name: str, heading: str = "") -> str | None:
-    if f"{name.strip()}." == FEATURE and heading:
-        return FEATURE + heading.strip()
+    if f"{name.strip()}." == _FEATURE and heading:
+        return _FEATURE + heading.strip()
     return None if name.strip() in ("", "-", "skip") else usual_role(name) or name.strip()
 
 
@@ -148,7 +141,8 @@ class _RowReader:
     """Makes a segment of each row."""
 
     def __init__(self, table: Table, columns: _Columns, labelled: bool | None) -> None:
-        columns.check(table.header, table.origin(table.header_row))
+        if not columns.by_position:
+            columns.check(table.header, table.origin(table.header_row))
         self._table, self._labelled, self._named_roles = table, labelled, columns.named
         self._headings, self._roles = [heading.strip() for heading in table.header], columns.roles(table.header)
         self._names = _distinct(self._headings, self._roles)
@@ -170,13 +164,12 @@ class _RowReader:
                 yield segment
 
     def _say_roles(self) -> None:
-        roles, headings = self._roles, self._headings
-        taken = [(each, role) for each, role in zip(headings, roles, strict=True) if each and role]
+        """A column "Reference" before the texts is often an article number."""
+        taken = [(heading, role) for heading, role in zip(self._headings, self._roles, strict=True) if heading and role]
         said = [(heading, role.replace("reference", "post-edit")) for heading, role in taken]
         if any(heading.lower() != role for heading, role in said):
             logger.info(f"{self._table.name}: reading " + ", ".join(f"{heading!r} as {role}" for heading, role in said))
-        leading = taken[: min((i for i, (_, role) in enumerate(taken) if role in ("source", "translation")), default=0)]
-        for heading, role in leading:
+        for heading, role in takewhile(lambda column: column[1] not in ("source", "translation"), taken):
             if role == "reference" and role not in self._named_roles and heading.lower().startswith("ref"):
                 logger.warning(
                     f"{self._table.name}: the column {heading!r} is read as a post-edit; if it is none, as with an "
@@ -201,14 +194,14 @@ class _RowReader:
                 segment.id = cell.strip()
             elif role == "reference":
                 segment.references.append(cell)
-            elif role and role.startswith(FEATURE):
+            elif role and role.startswith(_FEATURE):
                 if cell.strip().lower() not in _MISSING:
-                    outside = {role.removeprefix(FEATURE): parse_score(cell, f"{origin}, column {name}")}
+                    outside = {role.removeprefix(_FEATURE): parse_score(cell, f"{origin}, column {name}")}
                     hypothesis.features = (hypothesis.features or {}) | outside
-            elif role and role not in DETAILS and (score := self._score(cell, role, heading, origin)) is not None:
+            elif role and role not in _DETAILS and (score := self._score(cell, role, heading, origin)) is not None:
                 hypothesis.quality = (hypothesis.quality or {}) | {role: score}
             else:
-                if role in DETAILS:
+                if role in _DETAILS:
                     details[role] = cell.strip()
                 if heading:
                     meta[name] = cell

@@ -12,8 +12,8 @@ from xml.sax.saxutils import escape
 from cemt.corpus.records import Hypothesis, Plural, Segment
 from cemt.errors import InputError
 from cemt.files import StrPath
-from cemt.formats.documents.dialects import Candidate, candidates_1_2, candidates_2_0, state_1_2, state_2_0
-from cemt.formats.documents.entries import Entry, Status, open_entries, post_edits
+from cemt.formats.documents.dialects import Candidate, Place, places_of
+from cemt.formats.documents.entries import Entry, open_entries, post_edits
 from cemt.formats.documents.inline import Inline, Kind, Style, read_inline
 from cemt.formats.documents.markup import Document, Element, with_attributes
 from cemt.formats.documents.notes import AUTHOR, CONFIRMED, Edit, Note, edited, require_same_text
@@ -24,7 +24,6 @@ from cemt.formats.values import pair
 logger = logging.getLogger(__name__)
 
 _Originals = dict[tuple[str, Kind], str]
-_Place = tuple[str, Element | None, Element | None, Status, Iterable[Candidate]]  # id in the unit, source, target, ...
 _KINDS: tuple[Kind, ...] = ("open", "close", "standalone")
 _TRADOS_KINDS: dict[str, Kind] = {"bpt": "open", "ept": "close", "ph": "standalone"}
 _KEY, _KEY_NOTE = ("x-key", "x-mmq-context"), ("x-key-note",)  # types of <context>, in Phrase and memoQ
@@ -42,8 +41,7 @@ def read_edits(path: StrPath, options: Options) -> Iterator[Segment]:
 
 def entries(path: StrPath, options: Options) -> Iterator[Entry]:
     with open_bytes(path) as stream:
-        for _, own in _Units(stream, name_of(path)):
-            yield from own
+        yield from (entry for _, in_unit in _Units(stream, name_of(path)) for entry in in_unit)
 
 
 def _notes(unit: Element, by_cemt: bool) -> list[Element]:
@@ -81,37 +79,36 @@ class _Units:
             raise InputError(f"{self._name}, line {unit.line}: a <{unit.name}> without a <source>")
         is_phrase = extension(self._name) == "mxliff" or any(name.startswith("m:") for name in unit.attributes)
         style = Style(ChainMap(_originals(unit), self._tags), is_phrase)
-        places = list(_places_1_2(unit) if unit.name == "trans-unit" else _places_2_0(unit))
         confirmed = [text for note in _notes(unit, by_cemt=True) if (text := note.own_text()).endswith(CONFIRMED)]
-        for name, source_element, target_element, state, candidates in places:
+        for place in places_of(unit):
             # Under translate="no", what is marked translate="yes" is an exception, and only that is read.
-            is_excepted = not translate and bool(read_inline(source_element, style._replace(translate=False)).text)
-            own_style, name = style._replace(translate=not is_excepted), name if len(places) > 1 else ""
-            source = read_inline(source_element, own_style)
+            is_excepted = not translate and bool(read_inline(place.source, style._replace(translate=False)).text)
+            own_style, status = style._replace(translate=not is_excepted), place.status
+            source = read_inline(place.source, own_style)
             if not translate and not source.text:
                 continue  # a document's structure, and no segment
-            target = read_inline(target_element, own_style, source)
-            segment = self._segment(unit, name, source, target, state)
-            segment.languages = pair(
-                unit.inherited("source-language") or unit.inherited("srcLang") or _language(source_element),
-                unit.inherited("target-language") or unit.inherited("trgLang") or _language(target_element),
-            )
-            proposal, has_match = _proposal(candidates, source, own_style)
-            if proposal is not None and state.state == "translated" and proposal.text != target.text:
-                state.confirmed = True  # whatever its qualifier still says, a person has been here
-            label = name and f"segment {name}"
+            target = read_inline(place.target, own_style, source)
+            proposal, has_match = _proposal(place.candidates, source, own_style)
+            if proposal is not None and status.state == "translated" and proposal.text != target.text:
+                status.confirmed = True  # whatever its qualifier still says, a person has been here
+            segment, label = self._segment(unit, place, source, target), place.name and f"segment {place.name}"
             by_cemt = any(note.startswith(label and f"{label}: ") for note in confirmed)
-            yield Entry(segment, state, segment.id, label, by_cemt, translate or is_excepted, proposal, has_match)
+            yield Entry(segment, status, segment.id, label, by_cemt, translate or is_excepted, proposal, has_match)
 
-    def _segment(self, unit: Element, name: str, source: Inline, target: Inline, state: Status) -> Segment:
+    def _segment(self, unit: Element, place: Place, source: Inline, target: Inline) -> Segment:
         file, datatype, plural = _file_of(unit), unit.inherited("datatype"), _PLURAL.search(unit.get("id"))
         contexts = unit.children("context-group") + [each for each in self._contexts if each.parent is unit.parent]
-        notes = [note for note in _notes(unit, by_cemt=False) if note.get("category") != "location"]  # Angular's
+        # Angular adds notes of the category "location", which only list where the text is used.
+        notes = [note for note in _notes(unit, by_cemt=False) if note.get("category") != "location"]
         segment = Segment(
-            id="/".join(filter(None, (unit.get("id"), name))) or None,
+            id="/".join(filter(None, (unit.get("id"), place.name))) or None,
             source=source.text,
             hypotheses=[target.hypothesis()],
-            meta=state.meta(),
+            meta=place.status.meta(),
+            languages=pair(
+                unit.inherited("source-language") or unit.inherited("srcLang") or _language(place.source),
+                unit.inherited("target-language") or unit.inherited("trgLang") or _language(place.target),
+            ),
             source_codes=source.codes or None,
             protected=source.protected or None,
             max_length=_max_length(unit, file is self._counts_characters),
@@ -122,49 +119,21 @@ class _Units:
             plural=Plural(plural[1]) if plural else None,
         )
         segment.origin = f"{self._name}, line {unit.line}"
-        if state.element and state.element.name == "seg":  # Trados numbers its segments
-            segment.number = state.element.attributes.get("id")
+        if (holder := place.status.element) and holder.name == "seg":  # Trados numbers its segments
+            segment.number = holder.attributes.get("id")
         return segment
 
 
 def _proposal(candidates: Iterable[Candidate], source: Inline, style: Style) -> tuple[Hypothesis | None, bool]:
-    """The first translation of this very source that is marked as MT, or else unmarked; and if a memory has one."""
+    """The first translation of this source that is marked as MT, or else unmarked, and whether a memory has one."""
     found: dict[str | None, Hypothesis] = {}
-    for candidate in candidates:
-        element = candidate.element
+    for element, origin, is_addressed in candidates:
         own_style = style._replace(originals=_originals(element) or style.originals)
         target, own_source = read_inline(element.child("target"), own_style, source), element.child("source")
         fits = own_source is None or read_inline(own_source, own_style).text.split() == source.text.split()
-        if target.text.strip() and (fits or candidate.is_addressed or candidate.origin == "tm"):
-            found.setdefault(candidate.origin, target.hypothesis())
+        if target.text.strip() and (fits or is_addressed or origin == "tm"):
+            found.setdefault(origin, target.hypothesis())
     return found.get("mt", found.get(None)), "tm" in found
-
-
-def _places_1_2(unit: Element) -> Iterator[_Place]:
-    """The unit is one segment, unless `seg-source` marks several and the target follows it."""
-    target = unit.child("target")
-    sources, targets = _marked(unit.child("seg-source")), _marked(target)
-    if sources and (targets or not read_inline(target, Style()).text.strip()):
-        for mid, source in sources.items():
-            yield mid, source, targets.get(mid), state_1_2(unit, mid), candidates_1_2(unit, mid, len(sources) == 1)
-    else:
-        yield "", unit.child("source"), target, state_1_2(unit, ""), candidates_1_2(unit, "", whole=True)
-
-
-def _marked(element: Element | None) -> dict[str, Element]:
-    found = {}
-    for child in element.children("mrk", "g") if element else ():
-        if child.get("mtype") == "seg":
-            found[child.get("mid", str(child.start))] = child
-        else:
-            found.update(_marked(child))
-    return found
-
-
-def _places_2_0(unit: Element) -> Iterator[_Place]:
-    for number, segment in enumerate(unit.children("segment"), 1):
-        label, candidates = segment.get("id", str(number)), candidates_2_0(unit, segment)
-        yield label, segment.child("source"), segment.child("target"), state_2_0(segment), candidates
 
 
 def _originals(unit: Element) -> _Originals:
@@ -228,7 +197,7 @@ def with_verdicts(
 
 def _with_states(xliff: bytes, judged: list[tuple[Entry, Note]], encoding: str) -> Iterator[Edit[bytes]]:
     """Segments that share one state, as in a plain 1.2 unit, are accepted together or not at all."""
-    for _, group in groupby(judged, key=lambda pair: id(pair[0].status.element)):
+    for _, group in groupby(judged, key=lambda pair: pair[0].status.element):
         entries, verdicts = zip(*group, strict=True)
         state, accept = entries[0].status, all(verdict.accept for verdict in verdicts)
         attributes = state.on_accept if accept else state.on_review
@@ -243,8 +212,7 @@ def _with_states(xliff: bytes, judged: list[tuple[Entry, Note]], encoding: str) 
 def _with_notes(xliff: bytes, unit: Element, texts: list[str], encoding: str) -> list[Edit[bytes]]:
     """Earlier verdicts go. The new ones stand where the schema wants notes, indented like their neighbour."""
     old, holder = _notes(unit, by_cemt=True), unit.child("notes")
-    gone = {note.start for note in old}
-    others = [note for note in (holder or unit).children("note") if note.start not in gone]
+    others = [note for note in (holder or unit).children("note") if note not in old]
     if holder is not None and not others and (old or texts):
         old = [holder]
     edits = [(element.indent, element.end, b"") for element in old]

@@ -179,20 +179,13 @@ def _answer(spellings: list[bytes], text: str, reasoned: bool, finished: bool) -
     if start := _answer_start(b"".join(body), answer):
         ends = accumulate(map(len, body))
         body = [spelling[start - end :] for spelling, end in zip(body, ends, strict=True) if end > start]
-    pieces = [_piece(spelling) for spelling in _restored(body, answer)]
-    if answer:
-        fits = any(body) and (not reasoned or _spell(pieces, text))
-    else:
-        fits = not reasoned and not b"".join(body).strip()
+    pieces = [_piece(spelling) for spelling in _with_lost_bytes(body, answer)]
+    fits = any(body) if answer else not reasoned and not b"".join(body).strip()
+    if fits and reasoned and "".join(pieces).strip() != text.strip():
+        from cemt.corpus.pieces import spell  # slow to import, and most replies need no alignment
+
+        fits = spell(pieces, text)
     return (pieces, slice(stop - len(body), stop + 1)) if fits else ([], slice(0))
-
-
-def _spell(pieces: list[str], text: str) -> bool:
-    if "".join(pieces).strip() == text.strip():
-        return True
-    from cemt.corpus.pieces import spell  # slow to import, and most replies need no alignment
-
-    return spell(pieces, text)
 
 
 def _is_end(spelling: bytes, answer: bytes, finished: bool) -> bool:
@@ -211,7 +204,7 @@ def _answer_start(spelt: bytes, answer: bytes) -> int:
     return 0
 
 
-def _restored(spellings: list[bytes], answer: bytes) -> list[bytes]:
+def _with_lost_bytes(spellings: list[bytes], answer: bytes) -> list[bytes]:
     """Some servers print U+FFFD for a part of a character. Each run of them shares out the bytes that it stands for."""
     spelt = b"".join(spellings).strip()
     if _LOST not in spelt or spelt == answer:
