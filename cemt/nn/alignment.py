@@ -3,12 +3,11 @@
 Tensors hold H pairs as 2H rows: the sources, then their translations.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn.functional import normalize
+from torch.nn.functional import cosine_similarity, normalize
 
 _SHARPNESS = 20.0  # cosines are multiplied by this before a softmax
 _FAR = -2.0  # a cosine that stands for padding
@@ -50,19 +49,29 @@ def match(cosines: Tensor) -> Matches:
     return Matches(top[..., 0], top[..., -1], places[..., 0], soft, entropy, round_trip)
 
 
-def align(views: Sequence[Tensor], mask: Tensor) -> tuple[Tensor, Tensor]:
-    """Compare the sides by cosine, under each of several views of their pieces, [2H, N, width] each.
+def align(states: Tensor, sentence_embeddings: Tensor, ids: Tensor, mask: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """The alignment, evidence and overall features of a `Comparison`, at a scale of about 1.
 
-    Returns:
-        the soft alignment [2H, N, N], each piece's distribution over the other side's; and the evidence
-        [2H, N, EVIDENCE_A_VIEW * views], at a scale of about 1.
+    The sides are compared by cosine under several views: each layer, and the middle one without each text's mean,
+    which holds most of what only marks the language.
     """
-    evidence, total = [], views[0].new_zeros(())
-    for view in views:
-        cosines = cosine_table(view, mask)
-        evidence.append(_evidence(cosines, mask))
-        total = total + cosines
-    return (total * (_SHARPNESS / len(views))).softmax(-1), torch.cat(evidence, -1) * mask[..., None]
+    middle, lengths = states[:, :, states.shape[2] // 2], mask.sum(1)[:, None, None]
+    views = [*states.unbind(2), middle - masked_mean(middle, mask)[:, None] * lengths / (lengths + 4)]
+    tables = [cosine_table(view, mask) for view in views]
+    alignment = (sum(tables[1:], tables[0]) * (_SHARPNESS / len(views))).softmax(-1)
+    matches = torch.cat([_evidence(cosines, mask) for cosines in tables], -1) * mask[..., None]
+
+    repeats = ((ids[:, :, None] == ids[:, None]) & mask[:, None]).sum(-1) - 1
+    copies = ((ids[:, :, None] == opposite(ids)[:, None]) & opposite(mask)[:, None]).sum(-1)
+    is_target = (torch.arange(len(ids), device=ids.device) >= len(ids) // 2)[:, None].expand_as(ids)
+    counts = torch.stack([repeats.clamp(min=0), copies, 4 * is_target], -1).to(states.dtype).log1p()
+
+    # A copy of the source has the best cosines, so the share of pieces that both sides have stands beside them.
+    cosines = 8 * cosine_similarity(*sentence_embeddings.chunk(2), dim=-1) - 6
+    copied = 8 * masked_mean((copies[..., None] > 0).to(cosines.dtype), mask) ** 3
+    source_length, length = lengths[:, 0].to(cosines.dtype).log().chunk(2)
+    overall = torch.cat([cosines, source_length - 3, length - 3, 3 * (length - source_length), *copied.chunk(2)], -1)
+    return alignment.to(states.dtype), torch.cat([matches, counts], -1), overall
 
 
 def _evidence(cosines: Tensor, mask: Tensor) -> Tensor:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cosine_similarity, pad
+from torch.nn.functional import pad
 
 from cemt.nn.alignment import EVIDENCE_A_VIEW, align, masked_mean, opposite
 from cemt.nn.dropout import WindowDropout
@@ -13,10 +13,10 @@ _PRODUCTS = 32  # learned ways to weigh a cosine
 
 
 class Comparison(NamedTuple):
-    """What takes no weights to compute, so that networks which are trained together can share it."""
+    """What takes no weights to compute, so that the members of an ensemble can share it."""
 
     mask: Tensor  # [2H, N], False for padding
-    alignment: Tensor  # [2H, N, N]
+    alignment: Tensor  # [2H, N, N]: each piece's distribution over the other side's
     evidence: Tensor  # [2H, N, kinds]: how well each piece is matched
     vectors: Tensor  # [2H, N, layers * width]
     products: Tensor  # the same, times the vectors that each piece is aligned to
@@ -63,16 +63,15 @@ class PieceComparer(nn.Module):
 
     @torch.no_grad()
     def compare(self, states: Tensor, sentence_embeddings: Tensor, ids: Tensor, mask: Tensor) -> Comparison:
-        """The first half of `forward`. In training, all the pieces of a text share one dropout mask."""
-        alignment, evidence = _aligned(states, ids, mask)
-        flat, alignment = states.flatten(2), alignment.to(states.dtype)
+        """The half of `forward` that takes no weights. In training, all the pieces of a text share one dropout mask."""
+        alignment, evidence, overall = align(states, sentence_embeddings, ids, mask)
+        flat = states.flatten(2)
         keep_product, keep_vector = (self.dropout(torch.ones_like(flat[:, 0]))[:, None] for _ in range(2))
         products = opposite(opposite(alignment) @ flat).mul_(flat).mul_(keep_product / 4)
-        overall = _overall(sentence_embeddings, ids, mask)
         return Comparison(mask, alignment, evidence, flat * (keep_vector / 2), products, overall)
 
     def weigh(self, comparison: Comparison, extra: Tensor) -> tuple[Tensor, Tensor]:
-        """The second half."""
+        """The half of `forward` that is learned."""
         mask, alignment = comparison.mask, comparison.alignment
         own = self.own(comparison.vectors)
         partner = alignment @ opposite(own)
@@ -86,28 +85,6 @@ class PieceComparer(nn.Module):
         highest = pieces.masked_fill(~mask[..., None], -torch.inf).amax(1)
         pooled = self.dropout(torch.cat([masked_mean(pieces, mask), highest / 2], -1))
         return pieces, self.summary(torch.cat([*pooled.chunk(2), comparison.overall], -1))
-
-
-def _aligned(states: Tensor, ids: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-    """One more view has each text's mean taken out, and with it most of what only marks the language."""
-    middle, lengths = states[:, :, states.shape[2] // 2], mask.sum(1)[:, None, None]
-    centred = middle - masked_mean(middle, mask)[:, None] * lengths / (lengths + 4)
-    alignment, evidence = align([*states.unbind(2), centred], mask)
-    here, there = (((ids[:, :, None] == f(ids)[:, None]) & f(mask)[:, None]).sum(-1) for f in (torch.clone, opposite))
-    is_target = (torch.arange(len(ids), device=ids.device) >= len(ids) // 2)[:, None].expand_as(ids)
-    counts = torch.stack([(here - 1).clamp(min=0), there, 4 * is_target], -1).to(states.dtype).log1p()
-    return alignment, torch.cat([evidence, counts], -1)
-
-
-def _overall(sentence_embeddings: Tensor, ids: Tensor, mask: Tensor) -> Tensor:
-    """A copy of the source has the best cosines, so the share of pieces that both sides have stands beside them."""
-    dtype = sentence_embeddings.dtype
-    sources, targets = sentence_embeddings.chunk(2)
-    cosines = 8 * cosine_similarity(sources, targets, dim=-1) - 6
-    source_length, length = mask.sum(1, keepdim=True).to(dtype).log().chunk(2)
-    shared = (ids[:, :, None] == opposite(ids)[:, None]) & opposite(mask)[:, None]
-    copied = 8 * masked_mean(shared.any(-1, keepdim=True).to(dtype), mask) ** 3
-    return torch.cat([cosines, source_length - 3, length - 3, 3 * (length - source_length), *copied.chunk(2)], -1)
 
 
 class _Round(nn.Module):
