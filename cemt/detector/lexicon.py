@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from math import prod
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -100,17 +100,15 @@ class Lexicon:
         for name, other in (("source", "target"), ("target", "source")):
             side, text, counts = sides[name], terms[name], self._counts[name]
             rows, items = Rows(text.lengths[side.rows]), text.items(side.rows)
-            table = [self._arrays[f"{other}.{part}"] for part in ("offsets", "translations", "probabilities")]
-            arguments: list[Any] = [*side, *sides[other], *table, len(counts), rows.offsets]
-            probability, distance, copied = _link(*arguments)
+            table = tuple(self._arrays[f"{other}.{part}"] for part in ("offsets", "translations", "probabilities"))
+            probability, distance, copied = _link(side, sides[other], table, len(counts), rows.offsets)
             count = counts[side.ids[items]]
             lift = _bin(probability * counts.sum() / (count + 0.5), _LIFTS)
             whole = copied == text.spelling.lengths[items]
             match = text.shapes[items], _bin(count, _COUNTS), lift, _bin(copied, _COPIED), whole
             statistics[name] = BinnedTerms(rows, np.ravel_multi_index(match, _MATCH))
-            statistics[f"{name}_place"] = BinnedTerms(
-                rows, np.ravel_multi_index((lift, _bin(distance, _DISTANCES)), _PLACE)
-            )
+            place = lift, _bin(distance, _DISTANCES)
+            statistics[f"{name}_place"] = BinnedTerms(rows, np.ravel_multi_index(place, _PLACE))
         return statistics | self._order(pairs.targets, self._counts["target"][sides["target"].ids])
 
     def _order(self, text: Terms, counts: np.ndarray) -> dict[str, BinnedTerms]:
@@ -139,14 +137,12 @@ def _bin(values: np.ndarray, edges: list) -> np.ndarray:
 
 
 @compiled
-def _link(
-    rows: np.ndarray, offsets: np.ndarray, ids: np.ndarray, spelling: np.ndarray, grams: np.ndarray,
-    given_rows: np.ndarray, given_offsets: np.ndarray, given_ids: np.ndarray, given_spelling: np.ndarray,
-    given_grams: np.ndarray, table: np.ndarray, translations: np.ndarray, probabilities: np.ndarray,
-    vocabulary: int, starts: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:  # fmt: skip
+def _link(side: _Side, other: _Side, model1: tuple, vocabulary: int, starts: np.ndarray) -> tuple[np.ndarray, ...]:
     """For each term of one side of each pair, given the other side: its probability under Model 1, how far it stands
     from the term that it most likely translates, and how many of its grams occur there."""
+    rows, offsets, ids, spelling, grams = side
+    given_rows, given_offsets, given_ids, given_spelling, given_grams = other
+    table, translations, probabilities = model1
     probability, distance, strongest = np.zeros(starts[-1]), np.zeros(starts[-1]), np.zeros(starts[-1])
     copied, gram_pair = np.zeros(starts[-1], np.int64), np.full(GRAMS, -1)
     last, earlier = np.full(vocabulary, -1), np.empty(starts[-1], np.int64)  # chains of each id's places in this pair

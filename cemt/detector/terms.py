@@ -3,7 +3,6 @@
 Saved detectors are indexed by these keys, so all of this is part of the model format.
 """
 
-import unicodedata
 from collections.abc import Sequence
 from functools import cache, cached_property
 
@@ -11,6 +10,7 @@ import numpy as np
 import regex
 
 from cemt.corpus.keys import combine
+from cemt.corpus.normalizing import decomposed
 from cemt.corpus.rows import Rows
 from cemt.corpus.tokens import CJK, UNSPACED_ALPHABETS
 
@@ -45,7 +45,7 @@ class Terms(Rows):
     """One row a text. A term is a run of letters or of digits, or any other single character."""
 
     def __init__(self, texts: Sequence[str]) -> None:
-        folded = [unicodedata.normalize("NFKD", text).casefold() + " " for text in texts]
+        folded = [decomposed(text).casefold() + " " for text in texts]
         codes = np.frombuffer("".join(folded).encode("utf-32-le", "surrogatepass"), np.uint32).astype(np.int64)
         counts = np.bincount(codes)
         shapes, sizes = np.zeros(len(counts), np.int8), np.zeros(len(counts))

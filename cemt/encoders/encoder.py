@@ -24,7 +24,6 @@ class Encoder(nn.Module, ABC):
 
     runtime = "float32"  # how it computes; an implementation whose numbers change needs a new name
     config: Any  # the settings in config.json, as attributes
-    collator: Collator
 
     def __init__(self, files: EncoderFiles) -> None:
         super().__init__()
@@ -33,6 +32,11 @@ class Encoder(nn.Module, ABC):
     @abstractmethod
     def forward(self, inputs: PieceIds) -> HiddenStates:
         """The states after each of `layers`, for a padded batch."""
+
+    @property
+    @abstractmethod
+    def collator(self) -> Collator:
+        """Turns text into this encoder's inputs."""
 
     @property
     def width(self) -> int:

@@ -45,7 +45,7 @@ class TunedEncoder(Encoder):
         self.train()
 
     @property
-    def collator(self) -> Collator:  # type: ignore[override]
+    def collator(self) -> Collator:
         """Turns text into this encoder's inputs."""
         return self.pretrained.collator
 

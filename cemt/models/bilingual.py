@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
+from weakref import WeakKeyDictionary
 
 import torch
 from msgspec import Meta
@@ -23,6 +24,8 @@ from cemt.nn.comparer import Comparison
 
 _STANDARDISED_ON = 20_000  # words
 _PARTS_THAT_ADD_UP = 6
+# For each encoder, the comparison that was scored last, under all that decides it. An ensemble's members share it.
+_last_comparison: WeakKeyDictionary[Any, tuple[Any, Any]] = WeakKeyDictionary()
 
 
 @dataclass(eq=False)
@@ -67,8 +70,8 @@ class Bilingual(Network):
             return loss
         mean, deviation = self._inputs["quality"].to(loss.device)
         scores = (batch.quality - mean) / torch.where(deviation != 0, deviation, torch.nan)
-        own, tied = auxiliary_loss(outputs["auxiliary"], outputs["sentence"], scores)
-        return loss + self.auxiliary * own + self.tied * tied
+        estimated, tied = auxiliary_loss(outputs["auxiliary"], outputs["sentence"], scores)
+        return loss + self.auxiliary * estimated + self.tied * tied
 
     def fit(self, train: Shards, dev: Shards, trainer: Trainer) -> None:
         super().fit(train, dev, trainer)
@@ -124,16 +127,24 @@ class _Module(nn.Module):
         self.pair = nn.Sequential(nn.GELU(), nn.Linear(hidden, hidden), nn.GELU())
         self.sentence = nn.Linear(hidden, 1)
         self.auxiliary = _Features(hidden, len(task.auxiliary))
-        self.taggers = nn.ModuleDict(
-            {
-                level: nn.Sequential(nn.Linear(3 * hidden, hidden), nn.GELU(), nn.Linear(hidden, 1))
-                for level in task.levels
-                if LEVELS[level].lengths
-            }
-        )
+        self.taggers = nn.ModuleDict()
+        for level in task.levels:
+            if LEVELS[level].lengths:
+                self.taggers[level] = nn.Sequential(nn.Linear(3 * hidden, hidden), nn.GELU(), nn.Linear(hidden, 1))
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
-        return self.weigh(batch, *self.compare(batch))
+        if self.training:
+            return self.weigh(batch, *self.compare(batch))
+        texts, device = batch.texts, self.moments.device
+        assert texts is not None and texts.encoder is not None
+        settings = self.paragraph_norm, device, torch.is_autocast_enabled(device.type)
+        key = settings, texts.strings.tolist(), [a.tobytes() for a in (self.moments.cpu().numpy(), *texts.bounds.flat)]
+        last = _last_comparison.pop(texts.encoder, None)
+        if last is None or last[0] != key:
+            del last  # its memory is needed for the next
+            last = key, self.compare(batch)
+        _last_comparison[texts.encoder] = last
+        return self.weigh(batch, *last[1])
 
     def compare(self, batch: Batch) -> tuple[Pieces, Tensor, Comparison]:
         """The pieces of the hypotheses' parts, the hypothesis that each part belongs to, and their comparison."""
@@ -148,30 +159,27 @@ class _Module(nn.Module):
         return pieces, owner, self.comparer.compare(states, embeddings, pieces.ids, pieces.mask)
 
     def weigh(self, batch: Batch, pieces: Pieces, owner: Tensor, comparison: Comparison) -> dict[str, Tensor]:
+        """The learned half of `forward`."""
+        links = {"word": pieces.words, "source_word": pieces.source_words}
         features = {level: linear(self.dropout(batch.matrix(level))) for level, linear in self.features.items()}
-        sides = {level: _side(pieces, level) for level in features if LEVELS[level].lengths}
+        sides = {level: links[level] for level in features if level in links}
         extra = comparison.vectors.new_zeros(pieces.mask.numel(), self.sentence.in_features)
         for level, (word, piece) in sides.items():
             if batch.matrix(level).shape[1]:
                 extra = extra.index_add(0, piece, features[level][word])
         vectors, summary = self.comparer.weigh(comparison, extra.unflatten(0, pieces.mask.shape))
         with torch.autocast(owner.device.type, enabled=False):  # the heads are small, and of a new shape in each batch
-            return self._heads(vectors.float(), summary.float(), owner, features, sides)
-
-    def _heads(
-        self, vectors: Tensor, summary: Tensor, owner: Tensor, features: dict[str, Tensor], sides: dict[str, Tensor]
-    ) -> dict[str, Tensor]:
-        pair = self.pair(summary + features["sentence"][owner])
-        of_parts = self.sentence(pair)[:, 0]
-        outputs = {
-            "sentence": _joined(of_parts, owner, self.paragraph_norm) if self.paragraph_norm else of_parts,
-            "auxiliary": self.auxiliary(_means(pair, owner, len(features["sentence"]))),
-        }
-        for level, tagger in self.taggers.items():
-            (word, piece), own = sides[level], features[level]
-            part = word.new_zeros(len(own)).index_put([word], piece // vectors.shape[1] % len(pair))
-            words = _means(vectors.flatten(0, 1).index_select(0, piece), word, len(own))
-            outputs[level] = tagger(torch.cat([words, own, pair.index_select(0, part)], -1))
+            pair = self.pair(summary.float() + features["sentence"][owner])
+            of_parts = self.sentence(pair)[:, 0]
+            outputs = {
+                "sentence": _joined(of_parts, owner, self.paragraph_norm) if self.paragraph_norm else of_parts,
+                "auxiliary": self.auxiliary(_means(pair, owner, len(batch))),
+            }
+            for level, tagger in self.taggers.items():
+                (word, piece), count = sides[level], batch.rows(level)
+                part = word.new_zeros(count).index_put([word], piece // vectors.shape[1] % len(pair))
+                words = _means(vectors.float().flatten(0, 1).index_select(0, piece), word, count)
+                outputs[level] = tagger(torch.cat([words, features[level], pair.index_select(0, part)], -1))
         return outputs
 
 
@@ -189,7 +197,3 @@ def _joined(log_odds: Tensor, owner: Tensor, p: float) -> Tensor:
     sums = powers.new_zeros(len(counts)).index_add(0, owner, powers)
     norm = (sums * (_PARTS_THAT_ADD_UP / counts).clamp(max=1)) ** (1 / p)
     return -(norm + (-(-norm).expm1()).log()).to(log_odds.dtype)
-
-
-def _side(pieces: Pieces, level: str) -> Tensor:
-    return pieces.source_words if LEVELS[level].of_source else pieces.words

@@ -57,17 +57,12 @@ class _Module(nn.Module):
         width, layers = self.encoder.width, len(self.encoder.layers)
         self.from_states = nn.Sequential(nn.LayerNorm(width), nn.Dropout(model.dropout), nn.Linear(width, hidden))
         self.from_matches = nn.Linear(layers, hidden)
-        self.heads = nn.ModuleDict(
-            {
-                level: nn.Sequential(
-                    nn.Dropout(model.dropout),
-                    nn.Linear((3 if LEVELS[level].lengths else 2) * hidden + task.width(level), hidden),
-                    nn.GELU(),
-                    nn.Linear(hidden, 1),
-                )
-                for level in task.levels
-            }
-        )
+        self.heads = nn.ModuleDict()
+        for level in task.levels:
+            inputs = (3 if LEVELS[level].lengths else 2) * hidden + task.width(level)
+            self.heads[level] = nn.Sequential(
+                nn.Dropout(model.dropout), nn.Linear(inputs, hidden), nn.GELU(), nn.Linear(hidden, 1)
+            )
 
     def _encode(self, texts: Texts) -> dict[str, Tensor]:
         """A vector for each source, each translation and each of their words."""

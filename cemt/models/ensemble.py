@@ -14,6 +14,7 @@ from cemt.datasets.batch import Batch
 from cemt.datasets.shards import Shards
 from cemt.errors import InputError
 from cemt.models.model import Count, Model, nest, unnest
+from cemt.models.network import predict_in_parts
 from cemt.models.predictor import Predictor
 from cemt.models.trainer import Trainer
 from cemt.plugins import build
@@ -63,6 +64,10 @@ class Ensemble(Model):
             predictor.fit(train, dev, replace(trainer, seed=1000 * trainer.seed + n, name=f"{trainer.name}{name}"))
 
     def predict(self, batch: Batch) -> dict[str, Tensor]:
+        """Members that read pieces take turns on each part of the batch, so that they can share its alignment."""
+        return predict_in_parts(self, batch, self._mean) if self.reads_pieces else self._mean(batch)
+
+    def _mean(self, batch: Batch) -> dict[str, Tensor]:
         outputs = [predictor.predict(batch) for predictor in self._predictors.values()]
         return {level: torch.stack([output[level] for output in outputs]).mean(0) for level in self.task.levels}
 

@@ -29,7 +29,7 @@ def logistic_regression(
         loss = np.sum(weights * (softplus - targets * logits)) + precision @ np.square(coefficients - mean) / 2
         return float(loss), np.exp(logits - softplus)
 
-    coefficients = np.maximum(np.zeros(x.shape[1]) + mean, lowest)
+    coefficients = np.maximum(np.full(x.shape[1], mean, float), lowest)
     loss, p = evaluate(coefficients)
     for _ in range(100):
         gradient = x.T @ (weights * (p - targets)) + precision * (coefficients - mean)

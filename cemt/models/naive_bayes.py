@@ -29,7 +29,7 @@ def discounted(counts: np.ndarray, b: float) -> np.ndarray:
 
 @dataclass(eq=False)
 class NaiveBayes(Model):
-    """P(c | x) ∝ P(c) ∏ P(x_d | c). For words the prior is the word's own, P(c | w), unless `word_prior` is off.
+    """P(c | x) ∝ P(c) ∏ P(x_d | c). For words the prior is P(c | w), unless `word_prior` is off.
 
     That prior takes the place of the feature word_prior, which would count it twice.
     """
@@ -45,10 +45,14 @@ class NaiveBayes(Model):
         return self.word_prior and LEVELS[self.task.level].categorical
 
     def _numeric(self, batch: Batch) -> list[np.ndarray]:
-        named = zip(
-            self.task.columns[self.task.level], batch.matrix(self.task.level).T.contiguous().numpy(), strict=True
-        )
-        return [column for name, column in named if not (self._by_word and name == "word_prior")]
+        names, columns = self.task.columns[self.task.level], batch.matrix(self.task.level).T.contiguous().numpy()
+        return [x for name, x in zip(names, columns, strict=True) if not (self._by_word and name == "word_prior")]
+
+    def _words(self, batch: Batch) -> np.ndarray:
+        """Each row's word, from 1; 0 for an unknown word, and where the prior does not depend on the word."""
+        if not self._by_word:
+            return np.zeros(batch.rows(self.task.level), int)
+        return Index(self._arrays["words"]).find(batch.words.numpy()) + 1
 
     def _values(self, batch: Batch) -> list[np.ndarray]:
         """Each feature's bin or category, from 0; -1 for an unknown value, which gives no evidence."""
@@ -76,35 +80,28 @@ class NaiveBayes(Model):
             arrays[f"category{n}"] = np.unique(ids)
             sizes.append(len(arrays[f"category{n}"]) + 1)
 
-        words = Index(arrays["words"])
-        counts, by_word, classes = [np.zeros((size, 2)) for size in sizes], np.zeros((len(words) + 1, 2)), np.zeros(2)
+        counts = [np.zeros((size, 2)) for size in sizes]
+        by_word, classes = np.zeros((len(arrays["words"]) + 1, 2)), np.zeros(2)
         for batch in train:
             c = batch.correct(level).long().numpy()
             classes += np.bincount(c, minlength=2)
             for table, x in zip(counts, self._values(batch), strict=True):
                 table += np.bincount((2 * x + c)[x >= 0], minlength=table.size).reshape(-1, 2)
-            if self._by_word:
-                cells, weights = 2 * (words.find(batch.words.numpy()) + 1) + c, batch.spread(level, batch.weights)
-                by_word += np.bincount(cells, weights.numpy(), by_word.size).reshape(-1, 2)
+            weights = batch.spread(level, batch.weights).numpy()
+            by_word += np.bincount(2 * self._words(batch) + c, weights, by_word.size).reshape(-1, 2)
         by_word[0] = 0
         prior = np.log(by_word + SMOOTHING * classes / classes.sum())
         arrays["prior"] = prior[:, 1] - prior[:, 0]
         for d, table in enumerate(counts):
             informative = table.sum(axis=0).all()
-            wrong, right = (
-                discounted(table[:, c], self.discount) if informative else np.ones(len(table)) for c in (0, 1)
-            )
+            wrong, right = (discounted(n, self.discount) if informative else np.ones(len(n)) for n in table.T)
             arrays[f"evidence{d}"] = np.append(np.log(right / wrong), 0)
 
     def predict(self, batch: Batch) -> dict[str, Tensor]:
-        arrays, level = self._arrays, self.task.level
-        word = (
-            Index(arrays["words"]).find(batch.words.numpy()) + 1 if self._by_word else np.zeros(batch.rows(level), int)
-        )
-        log_odds = arrays["prior"][word]
+        log_odds = self._arrays["prior"][self._words(batch)]
         for d, x in enumerate(self._values(batch)):
-            log_odds += arrays[f"evidence{d}"][x]
-        return {level: torch.from_numpy(log_odds)}
+            log_odds += self._arrays[f"evidence{d}"][x]
+        return {self.task.level: torch.from_numpy(log_odds)}
 
     def state(self) -> dict[str, Tensor]:
         return {name: torch.from_numpy(array) for name, array in self._arrays.items()}

@@ -80,7 +80,7 @@ class Network(Model):
         return TunedEncoder(files, layers, lora, learning_rate)
 
     def parameters(self, module: nn.Module) -> Iterable[Any]:
-        """What the optimiser gets: parameters, or groups of them with settings. A tuned encoder has its own rate."""
+        """What the optimiser gets: parameters, or groups of them with settings. A tuned encoder is a group."""
         encoders = [part for part in module.modules() if isinstance(part, TunedEncoder)]
         tuned = {parameter for encoder in encoders for parameter in encoder.parameters()}
         groups = [{"params": [p for p in e.parameters() if p.requires_grad], "lr": e.learning_rate} for e in encoders]
@@ -100,31 +100,16 @@ class Network(Model):
         return outputs | {level: outputs[level].reshape(-1) for level in self.task.levels}
 
     def loss(self, batch: Batch, outputs: dict[str, Tensor], configured: Callable[..., Tensor]) -> Tensor:
-        """The training loss: `configured(batch, outputs)`, to which a subclass may add terms of its own."""
+        """The training loss: `configured(batch, outputs)`, to which a subclass may add terms."""
         return configured(batch, outputs)
 
     def outputs(self, module: nn.Module, batch: Batch, device: str = "cpu") -> dict[str, Tensor]:
         """Each level's outputs on a prepared batch of any size, without gradients."""
         with torch.no_grad():
-            parts = [self._outputs(module, part, device) for part in batch.split(_PREDICTED_AT_ONCE, self.whole_lists)]
-        return {level: torch.cat([part[level] for part in parts]).cpu() for level in self.task.levels}
-
-    def _outputs(self, module: nn.Module, batch: Batch, device: str) -> dict[str, Tensor]:
-        """Pieces are padded, so texts go through in groups of like length."""
-        if not (self._reads_texts and batch.texts) or self.whole_lists:
-            return self.forward(module, batch.to(device))
-        groups = batch.texts.groups(len(batch), _PIECES_AT_ONCE)
-        parts = [self.forward(module, batch.take(group).to(device)) for group in groups]
-        order = np.concatenate(groups)
-        owners = {level: batch.take(order).spread(level, torch.from_numpy(order)) for level in self.task.levels}
-        return {k: torch.cat([part[k] for part in parts]).cpu()[owners[k].argsort(stable=True)] for k in owners}
-
-    @property
-    def _reads_texts(self) -> bool:
-        return self.reads_text or self.reads_pieces
+            return predict_in_parts(self, batch, lambda part: self.forward(module, part.to(device)))
 
     def _for_scoring(self, module: nn.Module) -> nn.Module:
-        return module.eval() if self._reads_texts else module.eval().cpu().double()
+        return module.eval() if self.reads_text or self.reads_pieces else module.eval().cpu().double()
 
     def start_from(self, saved: Model) -> None:
         assert isinstance(saved, Network)
@@ -148,7 +133,7 @@ class Network(Model):
 
         Any other does so in double precision on the CPU, so that a score depends neither on its batch nor the machine.
         """
-        if self._reads_texts:
+        if self.reads_text or self.reads_pieces:
             device = resolve_device(self.device)
             return self.outputs(self.module.to(device), self.prepare(batch), device)
         return self.outputs(self.module, self.prepare(batch, torch.float64))
@@ -162,3 +147,19 @@ class Network(Model):
         self._inputs = unnest("inputs", state)
         self.module = self._for_scoring(self.build())
         self.module.load_state_dict(unnest("module", state))
+
+
+def predict_in_parts(model: Model, batch: Batch, predict: Callable[[Batch], dict[str, Tensor]]) -> dict[str, Tensor]:
+    """`predict` on a batch of any size, a part at a time. Pieces are padded, so a part has texts of like length."""
+    levels = model.task.levels
+
+    def by_length(part: Batch) -> dict[str, Tensor]:
+        if model.whole_lists or not (part.texts and (model.reads_text or model.reads_pieces)):
+            return predict(part)
+        groups = part.texts.groups(len(part), _PIECES_AT_ONCE)
+        outputs, order = [predict(part.take(group)) for group in groups], np.concatenate(groups)
+        owners = {level: part.take(order).spread(level, torch.from_numpy(order)) for level in levels}
+        return {k: torch.cat([output[k] for output in outputs]).cpu()[owners[k].argsort(stable=True)] for k in levels}
+
+    parts = [by_length(part) for part in batch.split(_PREDICTED_AT_ONCE, model.whole_lists)]
+    return {level: torch.cat([part[level] for part in parts]).cpu() for level in levels}

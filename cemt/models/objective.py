@@ -16,32 +16,21 @@ _OF_HEAD = {"nll": "torch.nn.BCEWithLogitsLoss", "regression": "torch.nn.MSELoss
 _EXTRAS = ("weights", "lists", "values")  # what a loss's `forward` may ask for, by the names of its arguments
 
 
-def _module(spec: Mapping[str, Any], level: str) -> nn.Module:
-    """torch's own losses are told to give one loss a row, so that the rows' weights count."""
-    where = f"{level}.loss"
-    by_row = {"reduction": "none"} if "reduction" in inspect.signature(locate(spec, where)).parameters else {}
-    return build(by_row | dict(spec), nn.Module, where)
-
-
 class Objective(nn.Module):
-    """The weighted mean loss of each level, summed over the levels. `specs` has those that are not the head's own.
+    """The weighted mean loss of each level, summed over the levels. `specs` has the losses that are configured.
 
     Where errors have severities, a word level also learns to score a major error below a minor one.
     """
 
     def __init__(self, task: Task, specs: Mapping[str, Mapping[str, Any]]) -> None:
         super().__init__()
-        self.task = task
-        self.losses = nn.ModuleDict(
-            {
-                level: _module(specs.get(level) or {"_target_": _OF_HEAD[head]}, level)
-                for level, head in task.heads.items()
-            }
-        )
-        self._extras = {
-            level: [name for name in _EXTRAS if name in inspect.signature(loss.forward).parameters]
-            for level, loss in self.losses.items()
-        }
+        self.task, self.losses, self._extras = task, nn.ModuleDict(), dict[str, list[str]]()
+        for level, head in task.heads.items():
+            spec, where = dict(specs.get(level) or {"_target_": _OF_HEAD[head]}), f"{level}.loss"
+            if "reduction" in inspect.signature(locate(spec, where)).parameters:
+                spec.setdefault("reduction", "none")  # torch's losses then give one loss a row, so that weights count
+            loss = self.losses[level] = build(spec, nn.Module, where)
+            self._extras[level] = [name for name in _EXTRAS if name in inspect.signature(loss.forward).parameters]
 
     @property
     def whole_lists(self) -> bool:

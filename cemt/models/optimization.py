@@ -67,7 +67,9 @@ class Optimization:
         self._scaler = torch.amp.GradScaler(self._device.type, enabled=self._precision == torch.float16)
 
         defaults = {"lr": network.learning_rate, "weight_decay": network.weight_decay}
-        settings = {k: defaults.get(k) if value is None else value for k, value in {"lr": None, **optimizer}.items()}
+        settings: dict[str, Any] = {
+            k: defaults.get(k) if v is None else v for k, v in {"lr": None, **optimizer}.items()
+        }
         self._optimizer = _built(settings, Optimizer, "optimizer", network.parameters(module))
         settings = dict(scheduler)
         self._interval = settings.pop("interval", "epoch")

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
+from scipy.special import expit
 from torch import Tensor
 
 from cemt.datasets.batch import Batch
@@ -17,17 +18,15 @@ DEV_ROWS = 200_000  # measured after each epoch
 def validate(
     task: Task, dev: Batch, outputs: Mapping[str, Tensor], recalibrated: bool
 ) -> tuple[float, dict[str, float]]:
-    """The dev loss that stops training, and figures to plot. It is the head's own, whatever loss trains the model.
+    """The dev loss that stops training, and figures to plot. It is the head's default loss, whichever one is trained.
 
     If calibration follows, the outputs get their best offset and slope first. Otherwise a dev set with another share
     of correct rows than train would stop training at once.
     """
-    figures = {
-        f"{level}/dev_{name}": value
-        for level in task.levels
-        for name, value in _figures(task, dev, level, outputs[level]).items()
-        if value is not None
-    }
+    figures: dict[str, float] = {}
+    for level in task.levels:
+        found = _figures(task, dev, level, outputs[level])
+        figures |= {f"{level}/dev_{name}": value for name, value in found.items() if value is not None}
     name = "dev_loss_recalibrated" if recalibrated else "dev_loss"
     return sum(figures[f"{level}/{name}"] for level in task.levels), figures
 
@@ -41,25 +40,21 @@ def _figures(task: Task, dev: Batch, level: str, outputs: Tensor) -> dict[str, f
     logits = _rescaled(design, logistic_regression(design, correct, weights / weights.mean())[0])
     ranking = Ranking.of(correct > 0, output)
     figures = {
-        "nce_recalibrated": nce(correct, _sigmoid(logits)),
+        "nce_recalibrated": nce(correct, expit(logits)),
         "cer_oracle": ranking.cer_oracle(),
         "iroc": ranking.iroc(),
     }
     if task.heads[level] == "nll":
         errors = [np.logaddexp(0, z) - correct * z for z in (output, logits)]
-        figures |= {"nce": nce(correct, _sigmoid(output)), "cer": cer(correct, output, 0)}
+        figures |= {"nce": nce(correct, expit(output)), "cer": cer(correct, output, 0)}
     else:
         line = np.linalg.lstsq(design * np.sqrt(weights)[:, None], target * np.sqrt(weights))[0]
         errors = [(estimate - target) ** 2 for estimate in (output, _rescaled(design, line))]
     figures["loss"], figures["loss_recalibrated"] = (float(np.average(each, weights=weights)) for each in errors)
     if (values := getattr(dev, f"{level}_value", None)) is None:
         return figures | {"mcc_oracle": mcc(correct, output, ranking.mcc_threshold())}
-    estimate = _sigmoid(output) if task.heads[level] == "nll" else output
+    estimate = expit(output) if task.heads[level] == "nll" else output
     return figures | {"pearson": pearson(labelled(values), estimate), "spearman": spearman(labelled(values), output)}
-
-
-def _sigmoid(logits: np.ndarray) -> np.ndarray:
-    return np.exp(-np.logaddexp(0, -logits))
 
 
 def _rescaled(design: np.ndarray, line: np.ndarray) -> np.ndarray:

@@ -67,7 +67,8 @@ def align(states: Tensor, sentence_embeddings: Tensor, ids: Tensor, mask: Tensor
     counts = torch.stack([repeats.clamp(min=0), copies, 4 * is_target], -1).to(states.dtype).log1p()
 
     # A copy of the source has the best cosines, so the share of pieces that both sides have stands beside them.
-    cosines = 8 * cosine_similarity(*sentence_embeddings.chunk(2), dim=-1) - 6
+    sources, targets = sentence_embeddings.chunk(2)
+    cosines = 8 * cosine_similarity(sources, targets, dim=-1) - 6
     copied = 8 * masked_mean((copies[..., None] > 0).to(cosines.dtype), mask) ** 3
     source_length, length = lengths[:, 0].to(cosines.dtype).log().chunk(2)
     overall = torch.cat([cosines, source_length - 3, length - 3, 3 * (length - source_length), *copied.chunk(2)], -1)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 import cemt
 from cemt.encoders.cached import CachedEncoder
-from cemt.nn import auxiliary_loss
+from cemt.nn import PieceComparer, auxiliary_loss
 
 ENCODER = Path(__file__).parents[1] / "compatibility" / "tiny-encoder"
 LABELS = ["sentence=given", "sentence.name=da", "word=given", "source_word=given", "detector=none"]
@@ -59,6 +59,16 @@ def test_repeated_text_is_encoded_once(run, segments, monkeypatch):
     monkeypatch.setattr(CachedEncoder, "_encode", lambda self, texts: encoded.extend(texts) or encode(self, texts))
     list(cemt.load(run).score(segments * 3))
     assert sorted(encoded) == sorted({t for s in segments for t in (s.source, *(h.text for h in s.hypotheses))})
+
+
+def test_the_members_align_the_sides_once_and_score_as_they_would_alone(run, segments, monkeypatch):
+    calls, compare = [], PieceComparer.compare
+    monkeypatch.setattr(PieceComparer, "compare", lambda *given: calls.append(1) or compare(*given))
+    together = confidences(cemt.load(run).score(segments))
+    shared = len(calls)
+    monkeypatch.setattr("cemt.models.bilingual._last_comparison.pop", lambda *_: None)
+    assert confidences(cemt.load(run).score(segments)) == together
+    assert len(calls) - shared == 2 * shared
 
 
 def test_the_end_of_a_segment_past_the_encoders_length_is_read(overrides):
