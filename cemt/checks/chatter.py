@@ -83,7 +83,8 @@ def _lead_in(source: Side, translation: Side) -> Span | None:
     locale = locale_of(translation.language)
     names = (english_name(translation.language), locale and locale.language_name) if translation.language else ()
     is_label = _topics(words, "label") or any(stem(name.lower()) in words for name in names if name)
-    is_extra = not in_source and lead[0].strip("* \n")[-1] in ":：" and translation.size > source.size + size(words) / 2
+    has_colon = lead[0].strip("* \n").endswith((":", "："))
+    is_extra = has_colon and not in_source and translation.size > source.size + size(words) / 2
     announces = (new > old and _pattern("opening").match(words)) or (is_label and is_extra)
     if _adds("translating", lead[1], source) or (announces and _rest_suffices(translation, lead.end())):
         return lead.start(1), len(lead[0].rstrip())

@@ -43,11 +43,8 @@ BUILT_IN: tuple[Callable[[Side, Side], Iterator[Fault]], ...] = (
     spacing, punctuation, doubled_word, accelerator,
 )  # fmt: skip
 JOB_CHECKS = (same_translation, inconsistent, untranslated)
-# The other checks compare two texts, and run only if neither is blank.
-_ALSO_ON_BLANKS = {
-    "empty", "empty_source", "truncated", "chatter", "garbled", "language", "max_length", "repetition", "placeholder",
-    "tag", "inconsistent",
-}  # fmt: skip
+# These run on any segment. The other built-in checks compare two texts, and run only if neither is blank.
+_ON_BLANKS = {empty, empty_source, truncated, chatter, garbled, language, max_length, repetition, placeholder, tag}
 _MOST = 20  # findings of one check on one segment
 
 
@@ -136,10 +133,13 @@ class Checker:
         return checker
 
     def __call__(self, segment: Segment) -> list[Finding]:
-        source, _ = sides(segment)
+        source, translation = sides(segment)
         findings: list[Finding] = []
         for name, check in self._checks.items():
-            findings += self._run(name, check, source) if check in BUILT_IN else _own_findings(name, check(segment))
+            if check not in BUILT_IN:
+                findings += _own_findings(name, check(segment))
+            elif check in _ON_BLANKS or not (source.is_blank or translation.is_blank):
+                findings += self._run(name, check, source)
         if self._neighbours:
             findings += self._run("language", self._neighbours, source)
         if self._jobs is not None and not any(finding.flag == "copied" for finding in findings):
@@ -148,15 +148,11 @@ class Checker:
         return [each for each in findings if not (self._ignored and self._ignored.has(segment, each))]
 
     def _run(self, name: str, check: Callable[..., Iterator[Fault]], source: Side, *job: Job) -> list[Finding]:
-        if (source.is_blank or source.other.is_blank) and name not in _ALSO_ON_BLANKS:
-            return []
         faults = list(islice(check(source, source.other, *job), _MOST))
         if faults and self.glossary and check in (copied, untranslated):  # only now, as the search takes time
             source.protected = [*source.protected, *self.glossary.names_in(source.segment)]
             faults = list(check(source, source.other, *job))
-        return [
-            Finding(name, message, side, *span) if span else Finding(name, message) for message, span, side in faults
-        ]
+        return [fault.finding(name) for fault in faults]
 
 
 def check(
@@ -174,8 +170,6 @@ def check(
     """
     if checker and (glossary or skip or add or ignore):
         raise InputError("give glossary, skip, add and ignore to the Checker, or leave the checker out")
-    if isinstance(segments, str | Segment):
-        raise InputError("check takes a list of segments, such as cemt.read(PATH) gives")
     checker = checker or Checker(glossary=glossary, skip=skip, add=add, ignore=ignore)
     job = list(checked(segments))
     of_job = checker.for_job(job)

@@ -69,21 +69,19 @@ class Glossary:
         source, translation, rules = self._read(segment)
         banned = [(*each, "") for each in rules.forbidden.find(translation)]
         for start, end, rule in _terms_in(source, rules):
-            wanted = " or ".join(map(quoted, rule.allowed))
-            wrong = [(*each, f" for {quoted(rule.term)}") for each in rule.forbidden.find(translation)]
-            banned += wrong
+            banned += [(*each, f" for {quoted(rule.term)}") for each in rule.forbidden.find(translation)]
             if rule.allowed and not any(_has(translation, term, rule) for term in rule.allowed):
-                message = (
-                    f"{wanted} is not to be translated, and the translation lacks it."
-                    if rule.is_name
-                    else f"The glossary translates {quoted(rule.term)} as {wanted}, which the translation lacks."
-                )
+                wanted = " or ".join(map(quoted, rule.allowed))
+                message = f"The glossary translates {quoted(rule.term)} as {wanted}, which the translation lacks."
+                if rule.is_name:
+                    message = f"{wanted} is not to be translated, and the translation lacks it."
                 yield Finding("glossary", message, "source", start, end)
         allowed = list(rules.targets.find(translation)) if banned else []
-        for start, end, term, context in {each[2]: each for each in reversed(banned)}.values():
-            within = any(first <= start and end <= last and last - first > end - start for first, last, _ in allowed)
-            exactly = phrase(translation.text[start:end])
-            if not within and not (exactly != phrase(term) and any(exactly == phrase(each) for *_, each in allowed)):
+        for start, end, term, context in {each[2]: each for each in reversed(banned)}.values():  # the first of each
+            in_longer = any(a <= start and end <= b and b - a > end - start for a, b, _ in allowed)
+            written = phrase(translation.text[start:end])
+            is_allowed_term = written != phrase(term) and any(written == phrase(each) for *_, each in allowed)
+            if not (in_longer or is_allowed_term):
                 yield Finding("glossary", f"The glossary forbids {quoted(term)}{context}.", "translation", start, end)
 
     def terms_in(self, segment: Segment) -> list[dict[str, str | list[str]]]:
@@ -141,7 +139,7 @@ class Glossary:
         return sources, targets
 
     def _variants(self, tag: str) -> set[str]:
-        """The language as it is stated, and without its region. Failing those, with any region."""
+        """The glossary's languages that cover the tag, or else those of its language in any region."""
         same = {each for each in self._languages if tag and language_of(each) == language_of(tag)}
         return {each for each in same if parse_tag(each).covers(parse_tag(tag))} or same
 

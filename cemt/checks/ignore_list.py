@@ -1,5 +1,7 @@
 """A team's list of the findings that it has seen and does not want again."""
 
+from itertools import product
+
 from cemt.checks.signature import digest
 from cemt.corpus.findings import Finding
 from cemt.corpus.normalizing import single_spaced
@@ -27,7 +29,6 @@ class IgnoreList:
                 if flags and not any(texts):
                     raise InputError(f"{table.origin(number)}: name a text; to switch a check off, use --skip-checks")
                 self._rules.update((flag.lower().replace("-", "_"), *texts) for flag in flags)
-        self._shapes = {tuple(map(bool, rule)) for rule in self._rules}
 
     @property
     def digest(self) -> str:
@@ -36,11 +37,8 @@ class IgnoreList:
     def has(self, segment: Segment, finding: Finding) -> bool:
         source, translation = segment.source or "", segment.hypotheses[0].text
         marked = (source if finding.side == "source" else translation)[finding.start : finding.end]
-        fields = finding.flag, *map(_plain, (source, translation, marked))
-        return any(
-            tuple(field if is_given else "" for field, is_given in zip(fields, shape, strict=True)) in self._rules
-            for shape in self._shapes
-        )
+        cells = (("", _plain(text)) for text in (source, translation, marked))  # that a matching row may have
+        return not self._rules.isdisjoint(product([finding.flag], *cells))
 
 
 def _is_header(cells: list[str]) -> bool:

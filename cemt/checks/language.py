@@ -18,7 +18,8 @@ _SURE = 60  # letters from which any language counts; before, only the common on
 # The lead in `evidence` that another language needs over the expected one. It needs more in a short text, and more
 # again over a language that is not common, which the identifier knows less well.
 _LEAD, _MORE, _SHORT = 1.6, 1.0, 30
-_NEIGHBOURS, _AGREEING, _AGREEMENT = 8, 3, 0.75  # of the last so many, this many and this share set a language
+# A language is the usual one if at least 3, and 75%, of the last 8 translations are in it.
+_NEIGHBOURS, _AGREEING, _AGREEMENT = 8, 3, 0.75
 # Technical words in any language pass for English, so it takes one of these as well.
 _ENGLISH = {"the", "of", "and", "is", "are", "was", "were", "has", "have", "with", "this", "that", "you", "not", "it"}
 _FAMILIES = (  # too alike for the identifier to tell apart
@@ -33,6 +34,7 @@ _SEVERAL_SCRIPTS = {
     "ug", "uz",
 }  # fmt: skip
 _ANYWHERE = r"\p{Latin}\p{Greek}\p{Common}\p{Inherited}"  # names and symbols
+# Words with a letter of the other Cyrillic alphabet
 _STRAYS = {"ru": regex.compile(r"\b\p{Ll}{0,30}[іїєґ]\p{Ll}*"), "uk": regex.compile(r"\b\p{Ll}{0,30}[ыэъё]\p{Ll}*")}
 _SET_OFF = re.compile(r"""[(（\["“„«「《'‘][^()（）"“”«»]{1,200}[)）\]"”“»」》'’]""")
 _HAN = re.compile("[\u4e00-\u9fff]")
@@ -48,9 +50,8 @@ def language(source: Side, translation: Side) -> Iterator[Fault]:
     elif not (letter and foreign):
         return
     elif span := _new_match(translation, foreign) or _new_match(translation, _STRAYS.get(translation.language)):
-        yield Fault(
-            f"The translation has {translation.quote(*span)}, which is not in the alphabet of {expected}.", span
-        )
+        letters = translation.quote(*span)
+        yield Fault(f"The translation has {letters}, which is not in the alphabet of {expected}.", span)
     elif span := _left_in_script(source.prose, translation.prose, foreign):
         yield Fault(f"The translation has {translation.quote(*span)}, untranslated.", span)
     elif not letter.search(translation.prose) and size(_own_words(translation)) >= _LEAST:
@@ -60,7 +61,7 @@ def language(source: Side, translation: Side) -> Iterator[Fault]:
 
 
 class Neighbours:
-    """Stands in for a language that is not stated: that of the file's translations before. It never reads ahead."""
+    """Where no language is stated, it expects that of the file's earlier translations. It never reads ahead."""
 
     def __init__(self) -> None:
         self._last: deque[str] = deque(maxlen=_NEIGHBOURS)
@@ -101,6 +102,7 @@ def _other_language(translation: Side, expected: str) -> str | None:
 
 
 def _rival(text: str, length: float, expected: str) -> str | None:
+    """The language that clearly leads the expected one, if there is one."""
     scores = evidence(text)
     if expected not in scores:
         return None

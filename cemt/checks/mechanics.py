@@ -71,10 +71,19 @@ class _Place(NamedTuple):
     """A placeholder or a tag, with the characters that touch it."""
 
     text: str
+    span: Span
     is_paired: bool
     before: str
     after: str
-    span: Span
+
+    def runs_on(self) -> bool:
+        """One of a pair of tags touches the word within it in any case."""
+        touches = _WORD_BEFORE.search(self.before), _WORD_AFTER.match(self.after)
+        return all(touches) if self.is_paired else any(touches)
+
+    def stands_apart(self) -> bool:
+        ends = self.before[-1:], self.after[:1]
+        return any(map(str.isspace, ends)) and (self.is_paired or not any(map(str.isalnum, ends)))
 
 
 def spacing(source: Side, translation: Side) -> Iterator[Fault]:
@@ -87,7 +96,7 @@ def spacing(source: Side, translation: Side) -> Iterator[Fault]:
             yield Fault(f"The {has} {verb} with {old or new}, and the {lacks} does not.", (at, at))
     if (originals := _places(source)) and translation.language not in _AFFIXING:
         for key, place in _places(translation).items():
-            if key in originals and _runs_on(place) and _stands_apart(originals[key]):
+            if key in originals and place.runs_on() and originals[key].stands_apart():
                 yield Fault(f"A space is missing beside {quoted(place.text)}.", place.span)
 
 
@@ -101,7 +110,7 @@ def _places(side: Side) -> dict[tuple[str, str], _Place]:
     for kind, key, (start, end), written in side.marks:
         if kind in ("printf", "named", "open", "close") and key != "%n":
             before, after = side.before(start, 3), text[end : end + 3]
-            places[kind, key] = _Place(written, kind in ("open", "close"), before, after, (start, end))
+            places[kind, key] = _Place(written, (start, end), kind in ("open", "close"), before, after)
     for number, code in enumerate(codes):
         at, is_paired = min(max(code.position, 0), len(text)), code.kind != "standalone"
         neighbours = (each.position for each in codes[max(number - 1, 0) : number + 2] if each is not code)
@@ -110,19 +119,8 @@ def _places(side: Side) -> dict[tuple[str, str], _Place]:
             before, after = side.before(at, 4), text[at : at + 4]
             before = " " if code.space_before else before if code.space_before is None else before.rstrip(" ")
             after = " " if code.space_after else after if code.space_after is None else after.lstrip(" ")
-            places[code.kind, f"#{code.id}"] = _Place(code.text or f"<{code.id}>", is_paired, before, after, (at, at))
+            places[code.kind, f"#{code.id}"] = _Place(code.text or f"<{code.id}>", (at, at), is_paired, before, after)
     return places
-
-
-def _runs_on(place: _Place) -> bool:
-    """One of a pair of tags touches the word within it in any case."""
-    touches = _WORD_BEFORE.search(place.before), _WORD_AFTER.match(place.after)
-    return all(touches) if place.is_paired else any(touches)
-
-
-def _stands_apart(place: _Place) -> bool:
-    sides = place.before[-1:], place.after[:1]
-    return any(map(str.isspace, sides)) and (place.is_paired or not any(map(str.isalnum, sides)))
 
 
 def punctuation(source: Side, translation: Side) -> Iterator[Fault]:

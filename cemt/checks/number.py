@@ -13,7 +13,9 @@ from cemt.checks.text.sides import Side, changed
 from cemt.checks.text.times import KINDS, named, names_time_of_day
 
 _MOST = 30  # figures that are compared by their signs and places
-_ITEM = re.compile(r"\d\d?[.、，)）](?!\d)\s?[^\x00-\u2fff]")  # a point's number in Chinese or Japanese running text
+_ITEM = re.compile(
+    r"\d\d?[.、，)）](?!\d)\s?[^\x00-\u2fff]"
+)  # a list item's number in Chinese or Japanese running text
 _NOUN = re.compile(r" (?!(?:of|is|was|has|can|may|must|should|who|that|another|[aiot][nto])\b)\w")
 _DETERMINER = re.compile(r"\b(?:the|this|that|no|any|which|each|every) \Z", re.IGNORECASE)
 _MEASURE_WORD = re.compile(
@@ -129,7 +131,7 @@ def _swapped(source: Side, translation: Side, old: list[Figure], new: list[Figur
         return
     for (a, b), (_, twin) in zip(moved, moved[::-1], strict=True):
         shift = abs(a.start / len(source.text) - b.start / len(translation.text))
-        # A unit of its own has moved with the number, or is a matter for `unit`.
+        # A different unit has moved with the number, or is a matter for `unit`.
         has_own_unit = a.units and twin.units and not a.units & b.units & twin.units
         if a.in_name or _YEAR.fullmatch(a.digits) or not a.values or has_own_unit or shift > _SHIFT:
             return

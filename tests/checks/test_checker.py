@@ -135,6 +135,10 @@ def test_the_command_imports_nothing_heavy():
     assert ran.stdout.splitlines()[-1] == "set()"
 
 
+def test_a_first_line_of_stars_is_no_preamble(flags):
+    assert flags("Open the door", "***\nTür öffnen", "en de") == []
+
+
 def test_any_text_gives_spans_within_it(segment, write):
     checker = cemt.Checker(glossary=write("terms.csv", "source,target,status\nfile,Datei,\n,三,forbidden\nC++,,keep\n"))
     parts = [

@@ -158,6 +158,11 @@ def test_bad_files_name_the_cause(write, name, glossary, cause):
         Checker(glossary=write(name, glossary))
 
 
+def test_a_separable_verb_beside_a_word_that_ends_like_a_participles_prefix(messages):
+    found = messages("source,target\nlog in,anmelden\n", "Log in now", "Jetzt zur Anzeige", "en de")
+    assert found == ["The glossary translates “log in” as “anmelden”, which the translation lacks."]
+
+
 def test_the_signature_follows_the_terms(write):
     rows = ["file,Datei\n", "house,Haus\n"]
     first, reordered, fewer = (

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple, Self
 
+from cemt.corpus.findings import Finding
+
 MASK = "\ufffc"
 PLURAL_FORMS = ("zero", "one", "two", "few", "many", "other")  # CLDR's categories
 Span = tuple[int, int]
@@ -33,6 +35,9 @@ class Fault(NamedTuple):
     message: str
     span: Span | None = None
     side: Literal["source", "translation"] = "translation"
+
+    def finding(self, flag: str) -> Finding:
+        return Finding(flag, self.message, self.side, *self.span) if self.span else Finding(flag, self.message)
 
 
 Part = Mark | Choice | Fault

@@ -45,7 +45,7 @@ class Names(Generic[T]):
         self._beginnings: set[str] = set()
 
     def add(self, name: str, *meanings: T, is_cased: bool = False) -> None:
-        """A name that `is_cased` is a word in lower case, as the ampere's A and the lek's ALL are."""
+        """A name that `is_cased` has to keep its capitals, as the ampere's A and the lek's ALL are words without."""
         if is_cased:
             self._cased[name].update(meanings)
         elif name := _normal(name).rstrip("."):

@@ -46,7 +46,7 @@ def named(side: Side, kind: Kind) -> list[Mention]:
 
 
 def probably_named(side: Side, kind: Kind) -> list[Mention]:
-    """Also those that are abbreviated, of several words, or inflected. Some of them are other words: Sun, среда."""
+    """`named`, and the abbreviated, compound or inflected names, some of which are other words: Sun, среда."""
     matches = _likely(side.variety, kind).finditer(side.prose) if side.variety else ()
     return named(side, kind) + [Mention(int(str(match.lastgroup)[1:]), *match.span()) for match in matches]
 
@@ -88,7 +88,7 @@ def _likely(tag: str, kind: Kind) -> re.Pattern[str]:
 
 @lru_cache(2**12)
 def _stems(tag: str, kind: Kind, value: int) -> frozenset[str]:
-    """To be looked for in `Side.folded`. A short one has to start a word, and an abbreviation to be all of it."""
+    """What to look for in `Side.folded`. A short one has to start a word, and an abbreviation to be all of it."""
     stems, is_english = set(), language_of(tag) == "en"
     for width in ("wide", "abbreviated"):
         for name in filter(None, (" ".join(phrase(each)) for each in _names(tag, kind, value, width))):
