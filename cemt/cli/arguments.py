@@ -137,15 +137,16 @@ class Arguments(argparse.Namespace):
     def judge(self, offline: bool = False) -> "Judge | None":
         """The judge, if one is named. One that is `offline` has only its stored replies, and needs no URL."""
         settings = {key.removeprefix("judge_"): value for key, value in vars(self).items() if key.startswith("judge_")}
-        if not (offline or settings.keys() - {"url"} or settings.get("url")):
+        url = settings.pop("url", None)
+        if not (settings or url or offline):
             return None
         if "model" not in settings:
             raise InputError("name the judge's model with --judge NAME")
-        if "url" not in settings and not offline:
+        if url is None and not offline:
             raise InputError("give the judge's server with --judge-url URL; without one, no text is sent anywhere")
         for name in {"prompt", "style_guide"} & settings.keys():
             settings[name] = "\n".join(read_lines(settings[name], self.encoding))
-        return cemt.Judge(settings.pop("model"), settings.pop("url", None), dry_run=offline, **settings)
+        return cemt.Judge(settings.pop("model"), url, dry_run=offline, **settings)
 
 
 def _is_stream(path: StrPath) -> bool:

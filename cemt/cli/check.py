@@ -5,7 +5,7 @@ from functools import partial
 
 from cemt.checks import Checked
 from cemt.checks.checker import BUILT_IN, JOB_CHECKS, name_of
-from cemt.cli import writing
+from cemt.cli import results
 from cemt.cli.arguments import Arguments
 from cemt.cli.overwriting import refuse_overwriting
 from cemt.cli.parser import Parser, PrintAndExit
@@ -22,7 +22,7 @@ def add_arguments(parser: Parser) -> None:
         " is, and 2 for bad input."
     )
     parser.add_input()
-    writing.add_arguments(parser)
+    results.add_arguments(parser)
     parser.add_checks()
     parser.add_argument("--flagged", action="store_true", help="leave unflagged segments out of lines and tables")
     checks = [f"{name_of(each):18}{inspect.getdoc(each)}" for each in (*BUILT_IN, *JOB_CHECKS)]
@@ -35,7 +35,7 @@ def run(args: Arguments) -> int:
         if args.to:
             raise InputError(f"{args.output} is the name of a page, and --to asks for {args.to}")
         refuse_overwriting([args.output], args.input_paths)
-    outputs = [] if is_page else writing.plan_outputs(args)
+    writer = None if is_page else results.Writer(args)
     checker, counts, flags = args.job_checker(), Counter[str](), Counter[str]()
 
     def check(segment: Segment) -> Checked:
@@ -45,12 +45,12 @@ def run(args: Arguments) -> int:
         flags.update(result.flags)
         return result
 
-    if is_page:
+    if writer is None:
         from cemt.reports.pages import write_check_page
 
         write_check_page(((each, check(each).findings) for each in args.read()), args.output, title=args.input_name)
     else:
-        writing.write_results(args, outputs, partial(map, check), lambda result: result.flags or not args.flagged)
+        writer.write(partial(map, check), lambda result: result.flags or not args.flagged)
     kinds = ", ".join(f"{count:,} {flag}" for flag, count in flags.most_common())
     logger.info(f"{counts['flagged']:,} of {counts['all']:,} segments flagged{kinds and ': '}{kinds}")
     if counts["unstated"] and "language" in checker.signature:

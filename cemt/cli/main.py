@@ -65,15 +65,13 @@ def _run(argv: Sequence[str]) -> int | None:
     if verb is None:  # all that can come before a verb ends the process
         parser.parse_args(argv)
         parser.error("the verb comes first")
-    if argv[0] == "train":  # Hydra parses its own arguments
-        args = argparse.Namespace(overrides=list(argv[1:]))
-    elif argv[0] == "completion":  # every new shell runs it, so it is spared the readers' imports
-        args = verb.parse_args(argv[1:])
-    else:
+    # Hydra parses the arguments of train itself
+    args = argparse.Namespace(overrides=list(argv[1:])) if argv[0] == "train" else verb.parse_args(argv[1:])
+    if "model" in args or "output" in args:  # the other verbs are spared the readers' imports
         from cemt.cli.arguments import Arguments
         from cemt.cli.overwriting import check_outputs
 
-        args = Arguments(**vars(verb.parse_args(argv[1:])))
+        args = Arguments(**vars(args))
         check_outputs(args)
     with _exit_on_sigterm():
         return import_module(f"cemt.cli.{argv[0]}").run(args)

@@ -4,14 +4,14 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from queue import Queue
 from threading import Thread
+from typing import Any
 
-import msgspec
+from msgspec.json import encode
 
 from cemt.corpus.records import Segment
 from cemt.errors import InputError
-from cemt.formats import jsonl
 
-Answer = Callable[[list[Segment]], Iterable[msgspec.Struct]]
+Answer = Callable[[Iterable[Segment]], Iterable[Any]]  # gives one record for each segment
 
 _READ_AHEAD = 256  # segments: enough to score at full speed when they come faster than they are answered
 
@@ -31,7 +31,7 @@ def _print_answers(answer: Answer, segments: list[Segment]) -> None:
     printed = 0
     try:
         for record in answer(segments):
-            jsonl.write([record], sys.stdout.buffer)
+            sys.stdout.buffer.write(encode(record) + b"\n")
             printed += 1
     except InputError:
         if len(segments) == 1:

@@ -1,7 +1,7 @@
 from collections import deque
 
 import cemt
-from cemt.cli import writing
+from cemt.cli import results
 from cemt.cli.arguments import Arguments
 from cemt.cli.parser import Parser
 from cemt.cli.streaming import stream
@@ -10,7 +10,7 @@ from cemt.cli.streaming import stream
 def add_arguments(parser: Parser) -> None:
     parser.add_model()
     parser.add_input()
-    writing.add_arguments(parser, gives_verdicts=True)
+    results.add_arguments(parser, gives_verdicts=True)
     parser.add_confidence()
     parser.add_argument(
         "--dry-run", action="store_true", help="write and send nothing, and say what asking the judge would take"
@@ -20,14 +20,14 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Arguments) -> None:
-    outputs, judge, checker = writing.plan_outputs(args), args.judge(offline=args.dry_run), args.job_checker()
+    writer, judge, checker = results.Writer(args), args.judge(offline=args.dry_run), args.job_checker()
     job = cemt.Triage(args.load_model(), confidence=args.confidence, checker=checker, judge=judge)
     if judge and args.dry_run:
         deque(job(args.read_job(args.files)), maxlen=0)
         print(judge.usage.forecast())
         return
-    if args.is_streamed and outputs[0].format == "jsonl":
-        stream(job, args.read_job(outputs[0].files))
+    if args.is_streamed and writer.is_one_stream:
+        stream(job, args.read_job(args.files))
     else:
-        writing.write_results(args, outputs, job)
+        writer.write(job)
     job.sum_up()
