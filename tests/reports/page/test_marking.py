@@ -60,7 +60,7 @@ def test_marks_with_their_spans_survive_a_reload_and_are_saved_as_records(mark, 
 
 def test_all_else_in_a_record_is_saved_as_it_was(mark, tmp_path):
     markup = "</script><script>console.log(1)</script>\u2028"
-    first = Hypothesis(markup, score=-1.5, quality={"kept": 1, "da": 70.0}, meta={"a": 1}, errors=[])
+    first = Hypothesis(markup, score=-1.5, quality={"kept": 1, "da": 70.0}, meta={"a": 1}, errors=[], errors_by="j")
     given = Segment(id=2**60 + 1, source=markup, hypotheses=[first, Hypothesis("b")], meta={"sample": "x"}, file="f")
     page = mark(given)
     assert page.locator(".text").all_text_contents() == [markup] * 2 and page.inner_text("#marked") == "0"
@@ -68,7 +68,7 @@ def test_all_else_in_a_record_is_saved_as_it_was(mark, tmp_path):
     page.keyboard.type("Yn")  # no answers
     press(page, "Enter n")
     path = save(page, tmp_path)
-    first.quality["kept"], first.meta["reviewer"], first.errors = 0, "Yn", None
+    first.quality["kept"], first.meta["reviewer"], first.errors, first.errors_by = 0, "Yn", None, None
     assert list(cemt.read(path)) == [given] and path.name == "Translations.Yn.marks.jsonl"
 
 
