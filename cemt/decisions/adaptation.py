@@ -21,7 +21,7 @@ from cemt.estimator.manifest import Manifest, TrainedLevel, Tuning
 from cemt.estimator.oversized import measurable
 from cemt.estimator.pairs import UNSTATED, pair_of
 from cemt.estimator.tuning import tune
-from cemt.labels.sentence import SentenceLabels
+from cemt.labels.config import SentenceLabels
 from cemt.metrics.outcomes import HOPELESS, Outcomes
 from cemt.metrics.probability import brier, calibration_error, nce
 from cemt.metrics.ranking import Ranking

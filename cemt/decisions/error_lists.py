@@ -10,11 +10,10 @@ from cemt.corpus.records import Segment, checked
 from cemt.decisions.marks import MAJOR_ERRORS, unlabelled
 from cemt.errors import InputError
 from cemt.files import StrPath
-from cemt.formats.documents.columns import usual_role
-from cemt.formats.documents.headers import find_tables
-from cemt.formats.languages import parse_pair
-from cemt.formats.lines import ENCODING, extension, name_of, read_lines
-from cemt.formats.marks import parse_kept, parse_severity
+from cemt.formats.documents.spreadsheet import find_tables
+from cemt.formats.documents.table import usual_role
+from cemt.formats.lines import ENCODING, extension, filled_lines, name_of
+from cemt.formats.values import parse_kept, parse_pair, parse_severity
 
 _NAMES = ("id", "key", "translation", "source")  # any of these columns can name a segment
 
@@ -48,8 +47,7 @@ def with_errors(job: Iterable[Segment], path: StrPath, *, encoding: str = ENCODI
 def _rows(path: StrPath, encoding: str) -> Iterator[tuple[str, dict[str, str]]]:
     """Each row's place, and its filled cells by their roles."""
     if extension(path) == "txt":
-        lines = enumerate(read_lines(path, encoding), 1)
-        yield from ((f"{name_of(path)}, line {number}", {"id": line.strip()}) for number, line in lines if line.strip())
+        yield from ((origin, {"id": line}) for origin, line in filled_lines(path, encoding))
         return
 
     def rank(header: Sequence[str]) -> int:

@@ -17,9 +17,9 @@ from cemt.errors import InputError
 from cemt.estimator.estimator import Estimator
 from cemt.estimator.oversized import measurable
 from cemt.estimator.pairs import pair_of
-from cemt.formats.documents.columns import usual_role
-from cemt.formats.marks import parse_severity
-from cemt.labels.sentence import SentenceLabels
+from cemt.formats.documents.table import usual_role
+from cemt.formats.values import parse_severity
+from cemt.labels.config import SentenceLabels
 from cemt.resources.measure_counts import MeasureCounts
 
 MAJOR_ERRORS = "major_errors"  # under `quality`: how many a list of errors has for the translation
@@ -126,7 +126,7 @@ def _each_drawn_once(rows: Sequence[Segment]) -> list[Segment]:
 
 def _from_marks(rows: Sequence[Segment], sampled: bool) -> Marks:
     """Where a translation has several marks, from several reviewers or for several errors, a no outweighs a yes."""
-    if judges := [name for row in rows if (name := row.hypotheses[0].errors_by) and _mark(row) is None]:
+    if judges := [row.hypotheses[0].errors_by for row in rows if row.hypotheses[0].errors_by and _mark(row) is None]:
         raise InputError(
             f"{len(judges):,} segments have the errors of the judge {judges[0]} in place of a reviewer's mark;"
             " mark them, or give the marks as they were before cemt judge"

@@ -22,10 +22,8 @@ from cemt.errors import InputError
 from cemt.estimator.estimator import Estimator
 from cemt.estimator.pairs import pair_of, pair_title
 from cemt.files import StrPath
-from cemt.formats.destinations import format_for
-from cemt.formats.languages import parse_pair
-from cemt.formats.replacing import refuse_replacing
-from cemt.formats.writing import write_records, write_rows
+from cemt.formats.values import parse_pair
+from cemt.formats.writing import format_for, refuse_replacing, write_records, write_rows
 from cemt.judge.judge import Judge
 from cemt.judge.prompt import with_context
 

@@ -74,7 +74,7 @@ def threshold(
             )
         pairs[pair] = _prove(unproved, fresh, job, judge_share)
     job.warn()
-    result = ThresholdResult(meaning=marks.meaning, pairs=pairs, **left_out)
+    result = ThresholdResult(marks.meaning, pairs, left_out["fitted"], left_out["repeated"], left_out["unlabelled"])
     if not any(pair.evidence for pair in pairs.values()):
         raise InputError(_why_none(result))
     for cut in filter(None, result.languages.values()):

@@ -55,19 +55,20 @@ class PairResult(msgspec.Struct, kw_only=True):
         yield f"What the model adds: {anyway}{caught}."
 
 
-class ThresholdResult(msgspec.Struct, kw_only=True):
+class ThresholdResult(msgspec.Struct):
     """What `threshold` found. As a string, it says so in words."""
 
+    meaning: str  # of correct
+    pairs: dict[str, PairResult]
+    fitted: int  # segments left out, as the model was trained or tuned on their sources
+    repeated: int  # as their source had occurred before
+    unlabelled: int  # and for want of a label
+    # The rest sums up `pairs`.
     cut: Cut | None = None  # these two are those of the only language pair, and None if there are several
     evidence: Evidence | None = None
-    meaning: str  # of correct
-    fitted: int = 0  # segments left out, as the model was trained or tuned on their sources
-    repeated: int = 0  # as their source had occurred before
-    unlabelled: int = 0  # and for want of a label
     flagged: int = 0  # segments that are counted, but never accepted
     flags: dict[str, int] = {}
     languages: dict[str, Cut | None] = {}
-    pairs: dict[str, PairResult]
 
     def __post_init__(self) -> None:
         pairs = list(self.pairs.values())

@@ -20,9 +20,8 @@ from cemt.errors import InputError
 from cemt.estimator.cut import Cut
 from cemt.estimator.drift import DriftMonitor
 from cemt.estimator.estimator import Estimator
-from cemt.estimator.results import ScoredHypothesis
+from cemt.estimator.results import DIGITS, ScoredHypothesis
 from cemt.estimator.spans import doubtful_spans, most_suspect
-from cemt.estimator.words import DIGITS
 from cemt.features.judges import scorers_among
 from cemt.judge.judge import Judge, failure_warning
 from cemt.judge.prompt import Question, with_context
@@ -146,12 +145,6 @@ class Chain:
         name = self.judge.name  # the model is given the best score that the judge could give, and then the real one
         at_best = self._score_and_check(with_scores(segment, name, [0.0]) for segment in segments)
         return self._score_again(name, self._ask(self.judge, at_best))
-
-    def __call__(self, segments, cuts):  # type: ignore  # MOVED: the review page's old call
-        self.acceptance = cuts
-        return self.assess(segments)
-
-    judge_signature = property(lambda self: self.judge and self.judge.signature)  # MOVED
 
     def _score(self, segments: Iterable[Segment], drift: DriftMonitor) -> Iterator[tuple[Segment, ScoredHypothesis]]:
         for chunk in self.estimator.run(segments, drift):

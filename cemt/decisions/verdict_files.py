@@ -13,13 +13,12 @@ from cemt.checks import Checked
 from cemt.corpus.records import Hypothesis, Segment
 from cemt.errors import InputError
 from cemt.files import StrPath, same_file
-from cemt.formats.destinations import MARKED, TABLES, WRITTEN_BACK, output_format
-from cemt.formats.documents import po_verdicts, workbook_verdicts, xliff_verdicts
+from cemt.formats.documents import po_verdicts, workbook_verdicts, xliff
 from cemt.formats.documents.notes import Note, require_same_text
 from cemt.formats.documents.spreadsheet import is_own_table
 from cemt.formats.lines import ENCODING, name_of, open_bytes
 from cemt.formats.reading import format_of, read
-from cemt.formats.writing import table_bytes, write_bytes, write_records
+from cemt.formats.writing import MARKED, TABLES, WRITTEN_BACK, output_format, table_bytes, write_bytes, write_records
 from cemt.judge.reply import finding_of
 
 if TYPE_CHECKING:
@@ -95,7 +94,7 @@ class Original:
 
     def marked(self, notes: Sequence[Note], set_state: bool, leave_out: Collection[str], encoding: str) -> bytes:
         if self._format == "xliff":
-            return xliff_verdicts.with_verdicts(self._content, notes, self._name, set_state, leave_out)
+            return xliff.with_verdicts(self._content, notes, self._name, set_state, leave_out)
         if self._format == "po":
             return po_verdicts.with_verdicts(self._content, notes, self._name, set_state, encoding)
         rows = [

@@ -14,7 +14,7 @@ import msgspec
 from cemt.cache import cache_entry
 from cemt.errors import InputError
 from cemt.files import StrPath, output
-from cemt.formats.lines import name_of, read_lines
+from cemt.formats.lines import filled_lines, name_of
 from cemt.judge.reply import Reply
 
 logger = logging.getLogger(__name__)
@@ -62,9 +62,7 @@ class _BatchLine(msgspec.Struct):
 def store_replies(path: StrPath, store: ReplyStore) -> None:
     """A request that failed leaves nothing in the store, so it is in the next file of requests."""
     stored = failed = 0
-    for number, text in enumerate(read_lines(path, json=True), 1):
-        if not text.strip():
-            continue
+    for origin, text in filled_lines(path, json=True):
         try:
             line = msgspec.json.decode(text, type=_BatchLine)
             if line.response is None and line.error is None:
@@ -75,5 +73,5 @@ def store_replies(path: StrPath, store: ReplyStore) -> None:
                 store.put(line.custom_id, Reply.from_completion(line.response.get("body")))
                 stored += 1
         except (msgspec.DecodeError, RecursionError) as error:
-            raise InputError(f"{name_of(path)}, line {number}: not a reply to --batch-out ({error})") from None
+            raise InputError(f"{origin}: not a reply to --batch-out ({error})") from None
     logger.info(f"{name_of(path)}: {stored:,} replies are stored" + (f"; {failed:,} requests failed" if failed else ""))

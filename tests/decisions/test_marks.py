@@ -4,7 +4,7 @@ import pytest
 
 import cemt
 from cemt.estimator.pairs import pair_of
-from cemt.formats.marks import parse_kept, parse_severity
+from cemt.formats.values import parse_kept, parse_severity
 
 ANY_LANGUAGE = "--skip-checks", "language"  # the toy's is none
 

@@ -10,8 +10,8 @@ import pytest
 
 import cemt
 from cemt.checks import Checker
+from cemt.estimator.results import ScoredWord
 from cemt.estimator.spans import doubtful_spans
-from cemt.estimator.words import ScoredWord
 
 XLIFF = {
     "1.2": """<?xml version="1.0" encoding="UTF-8"?>\r

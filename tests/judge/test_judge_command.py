@@ -49,7 +49,7 @@ def test_a_judges_errors_give_way_to_the_next_judges_and_are_no_labels_for_words
     cli("judge", tmp_path / "once.jsonl", *server.flags, "-o", tmp_path / "twice.jsonl")
     judged = list(cemt.read(tmp_path / "twice.jsonl"))
     assert {(len(s.hypotheses[0].errors), s.hypotheses[0].errors_by) for s in judged} == {(1, "mock")}
-    with pytest.raises(cemt.InputError, match="needs a rater's"):
+    with pytest.raises(cemt.InputError, match="word=given"):
         cemt.train(["features=text", "sentence=none", "word=given"], train=judged)
 
 

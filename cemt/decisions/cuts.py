@@ -1,2 +1,0 @@
-# MOVED
-from cemt.decisions.threshold import threshold  # noqa: F401

@@ -1,2 +1,0 @@
-# MOVED
-from cemt.decisions.sampling import check_sample_path  # noqa: F401

@@ -1,2 +1,0 @@
-# MOVED
-from cemt.decisions.triage import Triage, Verdict, triage  # noqa: F401

@@ -1,2 +1,0 @@
-# MOVED
-from cemt.judge.store import store_replies, write_requests  # noqa: F401

@@ -1,2 +1,0 @@
-# MOVED
-from cemt.judge.judge import failure_warning  # noqa: F401

@@ -1,2 +1,0 @@
-# MOVED
-from cemt.service.server import create_app  # noqa: F401
