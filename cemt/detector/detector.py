@@ -51,8 +51,8 @@ class Detector:
     @classmethod
     def from_model_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self | None:
         """The detector that a model's arrays hold, or None if the model has none."""
-        own = {name.removeprefix(_PREFIX): array for name, array in arrays.items() if name.startswith(_PREFIX)}
-        return cls(own) if own else None
+        found = {name.removeprefix(_PREFIX): array for name, array in arrays.items() if name.startswith(_PREFIX)}
+        return cls(found) if found else None
 
     def to_model_arrays(self) -> dict[str, np.ndarray]:
         return {_PREFIX + name: array for name, array in self.arrays.items()}

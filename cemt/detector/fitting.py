@@ -52,7 +52,7 @@ _CONTRASTS = {
 
 
 class Example(NamedTuple):
-    """What is known of one source. No two examples may have the same."""
+    """What is known of one source. No two examples may have the same source."""
 
     source: str | None
     translation: str  # to learn words from; it need not be good
@@ -87,7 +87,7 @@ def fit_detector(examples: Sequence[Example], lexical: bool = True) -> Detector:
     for n in range(_FOLDS):
         held_out = [examples[row] for row in rows[rows % _FOLDS == n] if examples[row].sound]
         lexicon = Lexicon(fit_lexicon(sources, targets, learned[learned % _FOLDS != n])) if lexical else None
-        folds.append(_read(held_out, lexicon, usual))
+        folds.append(_damaged_fold(held_out, lexicon, usual))
 
     counts = [{name: fold.histogram(name) for name in fold.statistics} for fold in folds]
     totals = {name: np.sum([count[name] for count in counts], axis=0) for name in counts[0]}
@@ -102,7 +102,7 @@ def fit_detector(examples: Sequence[Example], lexical: bool = True) -> Detector:
     return Detector(arrays)
 
 
-def _read(examples: Sequence[Example], lexicon: Lexicon | None, usual: np.ndarray) -> _Fold:
+def _damaged_fold(examples: Sequence[Example], lexicon: Lexicon | None, usual: np.ndarray) -> _Fold:
     rng = Random(0)
     chosen = [rng.choice(example.sound) for example in examples]
     chosen = chosen[: np.searchsorted(np.cumsum([len(text) for text in chosen]), _MOST_LETTERS) + 1]
@@ -123,7 +123,7 @@ def _read(examples: Sequence[Example], lexicon: Lexicon | None, usual: np.ndarra
 
 
 def _log_odds(counts: np.ndarray) -> np.ndarray:
-    """Of damage in each bin, for as much damaged text as sound; near 0 for a bin that little falls in."""
+    """The log-odds of damage in each bin, given as much damaged text as sound. A rare bin gets about 0."""
     sound, damaged = counts * ((counts.sum(axis=1).min() + 1) / (counts.sum(axis=1, keepdims=True) + 1))
     return np.log((damaged + 2) / (sound + 2))
 

@@ -137,7 +137,9 @@ def _bin(values: np.ndarray, edges: list) -> np.ndarray:
 
 
 @compiled
-def _link(side: _Side, other: _Side, model1: tuple, vocabulary: int, starts: np.ndarray) -> tuple[np.ndarray, ...]:
+def _link(
+    side: _Side, other: _Side, model1: tuple[np.ndarray, ...], vocabulary: int, starts: np.ndarray
+) -> tuple[np.ndarray, ...]:
     """For each term of one side of each pair, given the other side: its probability under Model 1, how far it stands
     from the term that it most likely translates, and how many of its grams occur there."""
     rows, offsets, ids, spelling, grams = side

@@ -79,7 +79,7 @@ class Store:
         return closing(database)
 
     def missing(self, texts: Iterable[str]) -> list[str]:
-        """Those without an entry. It reads no vectors."""
+        """The texts without an entry. It reads no vectors."""
         with self._connect() as database:
             query = "select 1 from vectors where key = ?"
             return [text for text in texts if not database.execute(query, [_key(text)]).fetchone()]
@@ -137,7 +137,7 @@ class CachedEncoder:
             self.vectors(ordered[start : start + size])
 
     def vectors(self, texts: Sequence[str]) -> list[Vectors]:
-        """For every piece of every text."""
+        """The vectors of each text, which is encoded only if it is neither in memory nor on disk."""
         found = self._memory.get(texts)
         if missing := set(texts) - found.keys():
             fresh = self._store.get(missing) if self._store else {}
@@ -168,7 +168,7 @@ class CachedEncoder:
     def _states(self, windows: Sequence[tuple[np.ndarray, ...]]) -> list[Tensor]:
         """Row 0 is the pieces' mean; at the last layer, a pooler's output instead. An empty text has only zeros.
 
-        Each result has memory of its own, which dropping it frees.
+        No result is a view of the batch, so dropping one frees its memory.
         """
         inputs = self.encoder.collator.pad(windows).to(self.device)
         with torch.no_grad(), torch.autocast(inputs.ids.device.type, enabled=False):  # the cache keeps one precision

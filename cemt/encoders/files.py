@@ -113,7 +113,7 @@ class EncoderFiles:
 
 
 def _weight_files(folder: Path) -> list[Path]:
-    """None, unless all are there."""
+    """The files of weights, or an empty list if any of them is missing."""
     for name in _WEIGHTS:
         index = folder / f"{name}.index.json"
         names = set(json.loads(index.read_bytes())["weight_map"].values()) if index.is_file() else {name}

@@ -55,7 +55,7 @@ class QuantizedEncoder(Encoder):
 
     @cached_property
     def _weights(self) -> dict[str, Tensor]:
-        """Mapped from their file, not read."""
+        """The weights, memory-mapped from their file."""
         files, config, path = self.files, vars(self.config), self.files.folder / "model.safetensors"
         if (config.get("model_type"), config.get("hidden_act")) != ("bert", "gelu") or not path.is_file():
             raise InputError(

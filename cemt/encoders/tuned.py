@@ -19,7 +19,7 @@ class TunedEncoder(Encoder):
     """What `Network.load_encoder` gives. Its `state_dict` holds only the parameters that are trained.
 
     Attributes:
-        learning_rate: that of its parameters.
+        learning_rate: the learning rate of its parameters.
         width: the size of a hidden state.
     """
 
@@ -63,7 +63,7 @@ class TunedEncoder(Encoder):
 
 
 def _top_layers(encoder: PretrainedEncoder, count: int | None) -> list[str]:
-    """Their names as modules. None, or more than there are, stands for all."""
+    """The module names of the top `count` layers. None, or more than there are, stands for all."""
     depth = encoder.config.num_hidden_layers
     for name, module in encoder.model.named_modules():
         if isinstance(module, nn.ModuleList) and len(module) == depth:

@@ -36,7 +36,7 @@ class Bilingual(Network):
     1 multiplies their probabilities, and a large p takes the lowest. None reads the paragraph whole.
     """
 
-    hidden: Size = 128  # this and the next three are the arguments of `cemt.nn.PieceComparer`
+    hidden: Size = 128  # this and the next three are arguments of `cemt.nn.PieceComparer`
     projection: Size = 64
     depth: Count = 3
     dropout: Dropout = 0.15

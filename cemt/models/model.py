@@ -29,11 +29,11 @@ class Model(ABC):
 
     Attributes:
         task: set by cemt, before `fit` and before `restore`.
-        device: set with it. A network that reads text or pieces scores there.
-        joint: False, and there is one model for each level. True, and one model reads the matrices of sentences and
+        device: where a network that reads text or pieces scores. cemt sets it with `task`.
+        joint: if False, there is one model for each level. If True, one model reads the matrices of sentences and
             words, and predicts all of its `joint_levels` that the run has.
-        joint_levels: those that a joint model can predict.
-        regresses: False, and `sentence.head=auto` gives it the nll head.
+        joint_levels: the levels that a joint model can predict.
+        regresses: if False, `sentence.head=auto` gives it the nll head.
         whole_lists: True if the hypotheses of an N-best list must come together, in one batch.
         needs_features: False if it can predict a level that has no numeric feature.
         enough_sources: with fewer sources to train on, a run warns.

@@ -1,6 +1,7 @@
 """Models that are torch modules."""
 
 import json
+import logging
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -16,9 +17,10 @@ from cemt.devices import resolve_device
 from cemt.encoders.files import EncoderFiles
 from cemt.encoders.tuned import TunedEncoder
 from cemt.errors import InputError
-from cemt.models import warm_start
 from cemt.models.model import Model, nest, unnest
 from cemt.models.trainer import Trainer
+
+logger = logging.getLogger(__name__)
 
 _PREDICTED_AT_ONCE = 512  # hypotheses
 _PIECES_AT_ONCE = 2048  # of one side
@@ -119,14 +121,46 @@ class Network(Model):
         saved, self._saved = self._saved, None
         self._inputs = self._fit_inputs(train, saved)
         module = self.build()
-        warm = bool(saved and warm_start.weights(module, self.task, saved.module, saved.task, trainer.name))
+        warm = bool(saved and self._take_weights(module, saved, trainer.name))
         self.module = self._for_scoring(trainer.fit(self, module, train, dev, warm))
 
     def _fit_inputs(self, train: Shards, saved: "Network | None") -> dict[str, Tensor]:
+        """The scaling and the vocabularies. Those of a saved model stay, as its weights expect them."""
         inputs = fit_inputs(train.sample(POOL_ROWS), self.least_for_word, self.least_for_category, self.squash)
-        if saved and "encoder" in saved._inputs and saved.encoder == self.encoder:
-            inputs["encoder"] = saved._inputs["encoder"]
-        return warm_start.inputs(inputs, self.task, saved._inputs, saved.task) if saved else inputs
+        if saved is None:
+            return inputs
+        old, categories = saved._inputs, zip(*_shared(self.task.categories, saved.task.categories), strict=True)
+        names = {"words": "words"} | {f"category{now}": f"category{before}" for now, before in categories}
+        inputs |= {now: old[before] for now, before in names.items() if now in inputs and before in old}
+        if "encoder" in old and saved.encoder == self.encoder:
+            inputs["encoder"] = old["encoder"]
+        for level in self.task.columns.keys() & inputs.keys() & old.keys():
+            if inputs[level].numel() and old[level].numel() and len(old[level]) == len(inputs[level]):
+                here, there = _shared(self.task.columns[level], saved.task.columns.get(level, []))
+                inputs[level][:, here] = old[level][:, there]
+        return inputs
+
+    def _take_weights(self, module: nn.Module, saved: "Network", member: str) -> bool:
+        """Copy each saved tensor of the same name and shape, and log the others. True if any was copied.
+
+        Where a level's features differ, the first matrix that is as wide as they are is matched by feature name, with
+        zeros for the new ones.
+        """
+        task, state, old = self.task, module.state_dict(), saved.module.state_dict()
+        taken = {name: old[name] for name, tensor in state.items() if name in old and old[name].shape == tensor.shape}
+        for level in task.levels if len(task.levels) == 1 else task.columns:
+            now, before = task.columns[level], saved.task.columns.get(level, [])
+            for name, tensor in state.items() if now != before else ():
+                if name in old and tensor.shape[1:] == (len(now),) and old[name].shape == (len(tensor), len(before)):
+                    here, there = _shared(now, before)
+                    taken[name] = torch.zeros_like(tensor)
+                    taken[name][:, here] = old[name][:, there].to(tensor.dtype)
+                    break
+        module.load_state_dict(taken, strict=False)
+        if fresh := ", ".join(name for name in state if name not in taken):
+            name = f"{' and '.join(task.levels)} model {member}".strip()
+            logger.warning(f"init: in the {name}, these weights are new or of another shape, and start afresh: {fresh}")
+        return bool(taken)
 
     def predict(self, batch: Batch) -> dict[str, Tensor]:
         """A network that reads text scores in single precision on its device.
@@ -147,6 +181,12 @@ class Network(Model):
         self._inputs = unnest("inputs", state)
         self.module = self._for_scoring(self.build())
         self.module.load_state_dict(unnest("module", state))
+
+
+def _shared(names: list[str], saved: list[str]) -> tuple[list[int], list[int]]:
+    """The places, in both lists, of the names that both have."""
+    here = [n for n, name in enumerate(names) if name in saved]
+    return here, [saved.index(names[n]) for n in here]
 
 
 def predict_in_parts(model: Model, batch: Batch, predict: Callable[[Batch], dict[str, Tensor]]) -> dict[str, Tensor]:

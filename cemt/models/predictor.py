@@ -40,7 +40,7 @@ def reads(models: Mapping[tuple[str, ...], Model]) -> list[str]:
 
 
 class Predictor:
-    """`specs` has each level's model as configured."""
+    """The models of a task, under the levels that each predicts. `specs` has each level's model as configured."""
 
     def __init__(self, specs: Mapping[str, Mapping[str, Any]], task: Task, device: str = "auto") -> None:
         self.models: dict[str, Model] = {}

@@ -14,7 +14,7 @@ class Task(msgspec.Struct, frozen=True):
         heads: for each level to predict, "nll" or "regression".
         columns: for each level, the names of its matrix's columns.
         categories: the names of the columns of `Batch.categories`.
-        auxiliary: those of `Batch.quality`.
+        auxiliary: the names of the columns of `Batch.quality`.
     """
 
     heads: dict[str, str]
@@ -24,7 +24,7 @@ class Task(msgspec.Struct, frozen=True):
 
     @property
     def levels(self) -> list[str]:
-        """Those to predict."""
+        """The levels to predict."""
         return list(self.heads)
 
     @property

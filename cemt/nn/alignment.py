@@ -25,7 +25,7 @@ def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
 
 
 class Matches(NamedTuple):
-    """Of each piece, [2H, N]."""
+    """How each piece is matched on the other side, [2H, N] each."""
 
     best: Tensor  # the highest cosine on the other side
     second: Tensor  # the next highest

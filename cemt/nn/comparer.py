@@ -9,7 +9,7 @@ from torch.nn.functional import pad
 from cemt.nn.alignment import EVIDENCE_A_VIEW, align, masked_mean, opposite
 from cemt.nn.dropout import WindowDropout
 
-_PRODUCTS = 32  # learned ways to weigh a cosine
+_PRODUCTS = 32  # learned weightings of the products that a cosine sums
 
 
 class Comparison(NamedTuple):
@@ -27,9 +27,9 @@ class PieceComparer(nn.Module):
     """Both sides go through the same weights. Tensors hold H pairs as 2H rows: the sources, then the translations.
 
     Args:
-        layers: of the encoder, that each piece has a vector from.
-        width: of those vectors.
-        projection: how many numbers a piece's own vectors are reduced to. They are what can tie it to a language.
+        layers: how many of the encoder's layers give each piece a vector.
+        width: the size of those vectors.
+        projection: the size that a piece's vectors are reduced to. They can tie the network to a language.
         hidden: the width of the result.
         depth: the number of layers that update a piece from its two neighbours and from the pieces it is aligned to.
     """
@@ -43,7 +43,7 @@ class PieceComparer(nn.Module):
         self.from_evidence = nn.Sequential(
             nn.Linear(EVIDENCE_A_VIEW * (layers + 1) + 3, hidden), nn.GELU(), nn.Linear(hidden, hidden)
         )
-        self.rounds = nn.ModuleList(_Round(hidden, dropout) for _ in range(depth))
+        self.rounds = nn.ModuleList(_Layer(hidden, dropout) for _ in range(depth))
         self.norm = nn.LayerNorm(hidden)
         self.summary = nn.Linear(4 * hidden + layers + 5, hidden)
 
@@ -79,15 +79,15 @@ class PieceComparer(nn.Module):
             [own, partner, own * partner, (own - partner).abs(), self.products(comparison.products)], -1
         )
         pieces = self.from_vectors(self.dropout(vectors)) + self.from_evidence(comparison.evidence) + extra
-        for round_ in self.rounds:
-            pieces = round_(pieces, alignment, mask)
+        for layer in self.rounds:
+            pieces = layer(pieces, alignment, mask)
         pieces = self.norm(pieces)
         highest = pieces.masked_fill(~mask[..., None], -torch.inf).amax(1)
         pooled = self.dropout(torch.cat([masked_mean(pieces, mask), highest / 2], -1))
         return pieces, self.summary(torch.cat([*pooled.chunk(2), comparison.overall], -1))
 
 
-class _Round(nn.Module):
+class _Layer(nn.Module):
     def __init__(self, hidden: int, dropout: float) -> None:
         super().__init__()
         self.norm = nn.LayerNorm(hidden)

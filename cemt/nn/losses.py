@@ -80,8 +80,8 @@ def auxiliary_loss(estimates: Tensor, output: Tensor, scores: Tensor) -> tuple[T
     def centred(values: Tensor) -> Tensor:
         return (values - (values * known).sum(0) / counts.clamp(min=1)) * known
 
-    own = ((estimates - scores).square() * known).sum(0) / counts.clamp(min=1)
+    error = ((estimates - scores).square() * known).sum(0) / counts.clamp(min=1)
     x, y = centred(output[:, None]), centred(scores)
     together = (x * y).sum(0)
     unexplained = y.square().sum(0) - together * together.abs() / (x.square().sum(0) + 1e-3)
-    return own.sum(), (unexplained / counts.clamp(min=1) * (counts >= 8)).sum()
+    return error.sum(), (unexplained / counts.clamp(min=1) * (counts >= 8)).sum()

@@ -11,7 +11,7 @@ from sklearn.metrics import log_loss, roc_auc_score
 import cemt
 from cemt.datasets.scaling import fit_scaling, scale
 from cemt.models import Shards, Trainer, TrainerConfig
-from cemt.models.predictor import Predictor
+from cemt.models.predictor import Predictor, assign
 from cemt.training.config import resolve
 
 ZOO = sorted(path.stem for path in (Path(__file__).parents[2] / "conf" / "model").glob("*.yaml"))
@@ -165,3 +165,24 @@ def test_lightgbm_gets_one_thread_on_macos(toy, monkeypatch, platform, threads):
     monkeypatch.setattr("cemt.models.trees.sys", SimpleNamespace(platform=platform))
     cemt.train([*toy.overrides, "model=trees", "word=none", "trainer.threads=2", "detector=none"])
     assert {settings["num_threads"] for settings in asked} == {threads}
+
+
+@pytest.mark.parametrize(
+    ("model", "setting"),
+    [
+        ("mlp", "hidden=[8,-1]"),
+        ("mlp", "dropout=1"),
+        ("mlp", "learning_rate=0"),
+        ("sequence", "hidden=0"),
+        ("naive_bayes", "discount=1"),
+        ("trees", "column_share=0"),
+        ("judges", "penalty=nan"),
+        ("ensemble", "seeds=-1"),
+        ("ensemble", "members.mlp.weight_decay=-1"),
+        ("bilingual", "paragraph_norm=0.5"),
+        ("cross_encoder", "lora=-1"),
+    ],
+)
+def test_a_setting_out_of_bounds_is_named(model, setting):
+    with pytest.raises(cemt.InputError, match=f"model.{setting.partition('=')[0]} is"):
+        assign(resolve([f"model={model}", f"model.{setting}"]).models())
