@@ -119,6 +119,6 @@ class Plan:
 
 
 def learned_arrays(plan: Plan, fold: int) -> dict[str, np.ndarray]:
-    """The resources that extraction has learned for a fold, under "RESOURCE.ARRAY"."""
-    keys = {name: plan.resource_keys[name][fold] for name, resource in plan.resources().items() if resource.learned}
-    return {f"{name}.{part}": array for name, key in keys.items() for part, array in plan.cache.open(key).items()}
+    """The arrays that extraction has learned for a fold, under "RESOURCE.ARRAY". An outside resource has none."""
+    arrays = {name: plan.cache.open(keys[fold]) for name, keys in plan.resource_keys.items()}
+    return {f"{name}.{part}": array for name, found in arrays.items() for part, array in found.items()}
