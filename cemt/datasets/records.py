@@ -28,6 +28,7 @@ logger = logging.getLogger(__name__)
 
 SHARD_SIZE = 1_000_000  # characters, roughly
 LEARNED_FROM = 16  # hypotheses of each list that priors are learned from, spread evenly over its ranks
+_LEARNED_FIELDS = ("text", "words", "tags", "source_tags", "quality", "errors", "errors_by")
 _SOURCELESS_SHARE, _MOST_SOURCELESS = 0.1, 10_000  # up to these, records without a source are left out
 
 _T = TypeVar("_T")
@@ -203,10 +204,6 @@ def _thinned(segment: Segment) -> Segment:
     """With at most `LEARNED_FROM` hypotheses, and only their text and labels."""
     count = len(segment.hypotheses)
     kept = min(count, LEARNED_FROM)
-    hypotheses = [
-        Hypothesis(
-            h.text, words=h.words, tags=h.tags, source_tags=h.source_tags, quality=h.quality, errors=h.rater_errors
-        )
-        for h in (segment.hypotheses[n * count // kept] for n in range(kept))
-    ]
+    chosen = (segment.hypotheses[n * count // kept] for n in range(kept))
+    hypotheses = [Hypothesis(**{name: getattr(h, name) for name in _LEARNED_FIELDS}) for h in chosen]
     return changed(segment, hypotheses=hypotheses)

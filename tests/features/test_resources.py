@@ -36,3 +36,11 @@ def carried(estimator):
 @pytest.mark.parametrize(("names", "resources"), [("[length,score]", set()), ("[length,target_lm]", {"target_lm"})])
 def test_a_model_that_reads_no_model1_carries_none(toy, names, resources):
     assert carried(cemt.train([*toy.overrides, f"features.names={names}", "word=none"])) == resources
+
+
+def test_the_priors_refuse_a_judges_errors_by_its_name(toy, tmp_path):
+    train = toy.records("train")
+    for hypothesis in train[0]["hypotheses"]:
+        hypothesis |= {"tags": None, "errors": [], "errors_by": "gemba"}
+    with pytest.raises(cemt.InputError, match="the judge gemba's"):
+        cemt.prepare([*toy.write(tmp_path, train=train), "word=given"])
