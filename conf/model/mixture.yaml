@@ -9,7 +9,7 @@ _target_: cemt.models.ensemble.Ensemble
 members:
   embedded:
     embedding: 16
-    ignore: ["*_prior"] # it learns about words for itself, and so errs in other places than the rest
+    ignore: ["*_prior"] # without the word priors, it makes other errors than the rest
 seeds:
   sequence: 2
   embedded: 1
