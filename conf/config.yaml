@@ -10,7 +10,7 @@ defaults:
   - model@sentence.model: null # sentence.model=OPTION
   - model@word.model: null # word.model=OPTION
   - model@source_word.model: null
-  - loss@sentence.loss: null # sentence.loss=OPTION; null is the head's own
+  - loss@sentence.loss: null # sentence.loss=OPTION; null is the head's default loss
   - loss@word.loss: null
   - loss@source_word.loss: null
   - optimizer: adamw

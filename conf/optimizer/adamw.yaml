@@ -1,4 +1,4 @@
 _target_: torch.optim.AdamW
-lr: null # null: the network's own
-weight_decay: null # likewise
+lr: null # null: model.learning_rate
+weight_decay: null # null: model.weight_decay
 fused: true

@@ -1,4 +1,4 @@
 _target_: torch.optim.SGD
-lr: null # null: the network's own
+lr: null # null: model.learning_rate
 momentum: 0.9
-weight_decay: 0.001 # it is added to the gradient, so a network's own value, made for AdamW, would be far too strong
+weight_decay: 0.001 # it is added to the gradient, so model.weight_decay, made for AdamW, would be far too strong
