@@ -1,2 +1,0 @@
-# MOVED
-from cemt.estimator.results import FeatureTable  # noqa: F401

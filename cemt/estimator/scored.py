@@ -1,2 +1,0 @@
-# MOVED
-from cemt.estimator.estimator import Scored  # noqa: F401
