@@ -54,7 +54,8 @@ class Arguments(argparse.Namespace):
     @cached_property
     def options(self) -> Options:
         given: dict[str, Any] = {field.name: getattr(self, field.name, None) for field in fields(Options)}
-        return Options(**given | {"quality": named_files(self.quality), "scores": named_files(self.scores)})
+        given.update(quality=named_files(self.quality), scores=named_files(self.scores))
+        return Options(**given)
 
     @cached_property
     def files(self) -> list[Input]:
