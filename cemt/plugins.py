@@ -21,6 +21,14 @@ def locate(spec: Any, where: str) -> Any:
         raise InputError(f"{where}: cannot import {spec['_target_']} ({error}); is it on PYTHONPATH?") from None
 
 
+def typed(value: Any, annotation: Any, where: str) -> Any:
+    """A setting as its annotation's type, within any bounds that the annotation has."""
+    try:
+        return msgspec.convert(value, annotation)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{where} is {value!r}: {error}") from None
+
+
 def arguments(target: Callable[..., Any], spec: Mapping[str, Any], where: str, skip: int = 0) -> dict[str, Any]:
     """The other keys of `spec`, checked against what `target` takes after its first `skip` arguments."""
     parameters, name = dict(list(inspect.signature(target).parameters.items())[skip:]), target.__name__
@@ -32,10 +40,7 @@ def arguments(target: Callable[..., Any], spec: Mapping[str, Any], where: str, s
             known = f"{', '.join(parameters) or 'none'}{did_you_mean(key, parameters)}"
             raise InputError(f"{where}.{key} is not a setting of {name}, which has: {known}")
         if home.startswith("cemt."):  # also for a subclass that inherits its settings
-            try:
-                given[key] = msgspec.convert(value, parameters[key].annotation)
-            except msgspec.ValidationError as error:
-                raise InputError(f"{where}.{key} is {value!r}: {error}") from None
+            given[key] = typed(value, parameters[key].annotation, f"{where}.{key}")
     for key, p in parameters.items():
         if key not in given and p.default is p.empty and p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL):
             raise InputError(f"{where}.{key} is missing, and {name} has no default for it")

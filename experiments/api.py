@@ -32,7 +32,12 @@ _PACKAGES = (
     "translate",
 )
 # Members that only the other parts of cemt call
-_PRIVATE = {"Estimator": ("labels", "layout", "outcomes", "results", "retuned", "run")}
+_PRIVATE = {
+    "Estimator": ("labels", "outcomes", "results", "retuned", "run"),
+    "Family": ("having",),
+    "Context": ("paired_source",),
+    "Hypothesis": ("rater_errors",),
+}
 _OPENING = """# API reference
 
 These are cemt's public names. `python -m experiments.api` writes this page from their docstrings, and the tests run its

@@ -12,8 +12,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from cemt.corpus.findings import Span
-from cemt.decisions.chain import Assessment
-from cemt.decisions.weighing import learn_weighing
+from cemt.decisions.threshold import learn_weighing
+from cemt.decisions.triage import Assessment
+from cemt.estimator.cut import Cut
 from cemt.estimator.results import ScoredHypothesis
 from cemt.judge.reply import Judgement
 from cemt.tables import Estimate, Table
@@ -34,7 +35,7 @@ def assessed(data: Path, name: str, split: str, model: str) -> tuple[list[Assess
         score = hypothesis.features[JUDGE]
         judgement = Judgement(score, [Span(0, 0, "translation", "major")] if score <= -5 else [])
         scored = ScoredHypothesis(hypothesis.text, confidence)
-        assessments.append(Assessment(segment, scored, [], [], [], needs_judge=True, judgement=judgement))
+        assessments.append(Assessment(segment, scored, [], [], [], judgement=judgement))
         kept.append(hypothesis.quality["kept"] > 0)
     return assessments, kept
 
@@ -50,10 +51,10 @@ def skipping(assessments: Sequence[Assessment], kept: Sequence[bool]) -> float:
 def curve(data: Path, name: str, model: str) -> dict[float, tuple[float, float]]:
     """For each --judge-share, and 0 for the model alone: the share that is asked about, and that skips review."""
     dev, (test, kept) = assessed(data, name, "dev", model), assessed(data, name, "test", model)
-    points = {0.0: (0.0, skipping([a._replace(needs_judge=False, judgement=None) for a in test], kept))}
+    points = {0.0: (0.0, skipping([a._replace(judgement=None) for a in test], kept))}
     for share in SHARES:
         weighing, _ = learn_weighing(*dev, share)
-        weighed = [a._replace(weighing=weighing) for a in test]
+        weighed = [a._replace(cut=Cut(0.0, weighing=weighing)) for a in test]
         asked = [(a.scored.confidence or 0) >= weighing.floor for a in weighed]
         points[share] = float(np.mean(asked)), skipping(weighed, kept)
     return points

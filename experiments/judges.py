@@ -14,8 +14,8 @@ from msgspec.structs import replace
 
 import cemt
 from cemt.corpus.records import Segment
-from cemt.data import wmt23
 from cemt.data.config import DataConfig
+from cemt.data.wmt import WMT23
 from cemt.metrics import calibration_error, iroc
 from cemt.tables import Estimate, Table
 
@@ -25,7 +25,7 @@ MISSING = 0.3  # the chance that a score is removed, in training and in scoring
 def halves(data: Path, pair: str) -> tuple[list[Segment], list[Segment]]:
     """Dev and test, with one translation a segment, as a team's marks have."""
     rows: dict[str, list[Segment]] = {"dev": [], "test": []}
-    for split, segment in wmt23.splits(DataConfig(pair=pair, root=str(data / "wmt23"))):
+    for split, segment in WMT23.splits(DataConfig(pair=pair, root=str(data / "wmt23"))):
         rows[split] += [replace(segment, references=[], hypotheses=[h]) for h in segment.hypotheses]
     return rows["dev"], rows["test"]
 
@@ -58,7 +58,7 @@ def main() -> None:
     args = parser.parse_args()
     logging.disable(logging.WARNING)
     rows: list[list[str | Estimate | None]] = []
-    for pair in wmt23.PAIRS:
+    for pair in WMT23.pairs:
         dev, test = halves(args.data, pair)
         kept = column(test, "quality", "kept") > 0
         alone = {name: iroc(kept, column(test, "features", name)) or 0 for name in test[0].hypotheses[0].features or ()}

@@ -10,14 +10,14 @@ from msgspec.structs import replace
 import cemt
 from cemt.cache import cache_root
 from cemt.corpus.records import Segment
-from cemt.data import wmt23, wmt24_esa
 from cemt.data.config import DataConfig
+from cemt.data.wmt import WMT23, WMT24_ESA
 
 SETS = {
-    "wmt23 zh-en": (wmt23, "wmt23"),
-    "wmt23 en-de": (wmt23, "wmt23"),
-    "wmt24 en-cs": (wmt24_esa, "wmt24-esa"),
-    "wmt24 en-zh": (wmt24_esa, "wmt24-esa"),
+    "wmt23 zh-en": (WMT23, "wmt23"),
+    "wmt23 en-de": (WMT23, "wmt23"),
+    "wmt24 en-cs": (WMT24_ESA, "wmt24-esa"),
+    "wmt24 en-zh": (WMT24_ESA, "wmt24-esa"),
 }
 ROWS = 1500  # of each half of each set
 SCORES = Path("runs/modern")
@@ -25,11 +25,11 @@ SCORES = Path("runs/modern")
 
 def rows(data: Path, name: str, split: str, count: int = ROWS) -> list[Segment]:
     """A random sample of one half, "dev" or "test", with one rated translation a segment. Samples are nested."""
-    module, folder = SETS[name]
+    public, folder = SETS[name]
     config = DataConfig(pair=name.split()[1], root=str(data / folder))
     found = [
         replace(segment, hypotheses=[hypothesis], references=[], ranked=True)
-        for half, segment in module.splits(config)
+        for half, segment in public.splits(config)
         if half == split
         for hypothesis in segment.hypotheses
     ]

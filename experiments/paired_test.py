@@ -8,9 +8,9 @@ import sys
 import numpy as np
 
 import cemt
-from cemt.comparison.rows import Candidates
+from cemt.comparison.rows import Rows, outside_scores
 from cemt.comparison.statistics import METRICS, Statistics
-from cemt.metrics.significance import paired_test
+from cemt.metrics.bootstrap import paired_test
 from cemt.tables import Estimate, Table
 
 SOURCES, SYSTEMS, RESAMPLES = 200, 6, 199
@@ -38,8 +38,8 @@ def rated(rng: np.random.Generator) -> list[cemt.Segment]:
 
 def rejections(seed: int) -> list[bool]:
     """For each metric, from one set of samples."""
-    candidates = Candidates(rated(np.random.default_rng(seed)), "mqm")
-    rows = candidates.rows(candidates.outside_scores(), lower=())
+    translations = [(s, h) for s in rated(np.random.default_rng(seed)) for h in s.hypotheses]
+    rows = Rows(translations, "mqm", outside_scores(translations, None), lower=())
     a, b = map(Statistics(rows, 0.9, 0.2, RESAMPLES, seed).of, rows.scores.values())
     tests = (paired_test(a.metrics[metric] - b.metrics[metric]) for metric in METRICS)
     return [test is not None and test.p <= 0.05 for test in tests]

@@ -3,8 +3,7 @@ from importlib.resources import files
 
 import pytest
 
-from cemt.features.catalogue import catalogue
-from cemt.features.selection import select
+from cemt.features.catalogue import catalogue, select
 from cemt.reports.sweep import find_runs
 from cemt.training.board import Board
 from cemt.training.config import resolve

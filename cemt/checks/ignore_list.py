@@ -8,7 +8,7 @@ from cemt.corpus.normalizing import single_spaced
 from cemt.corpus.records import Segment
 from cemt.errors import InputError
 from cemt.files import StrPath
-from cemt.formats.documents.headers import find_tables
+from cemt.formats.documents.spreadsheet import find_tables
 
 _FIELDS = ("source", "translation", "text")  # `text` is what a finding marks
 _HEADINGS = {"flags": "flag", "target": "translation"}

@@ -10,11 +10,10 @@ from cemt.comparison.results import Comparison
 from cemt.comparison.rows import Rows, Translations, complete, outside_scores
 from cemt.comparison.statistics import METRICS, Samples, Statistics
 from cemt.corpus.records import Segment, checked
-from cemt.errors import InputError
+from cemt.errors import InputError, did_you_mean
 from cemt.metrics.arrays import defined
 from cemt.metrics.bootstrap import interval, paired_test
 from cemt.metrics.outcomes import on_scale
-from cemt.spelling import did_you_mean
 
 if TYPE_CHECKING:  # it imports torch, which a comparison of outside scores does without
     from cemt.estimator.estimator import Estimator

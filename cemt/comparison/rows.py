@@ -100,6 +100,3 @@ def _lists(segments: Sequence[Segment]) -> list[np.ndarray]:
         alone = len(segment.hypotheses) == 1 and segment.source is not None
         lists.setdefault((source_key(segment), segment.languages) if alone else id(segment), []).append(row)
     return [np.array(rows) for rows in lists.values() if len(rows) > 1]
-
-
-Candidates = Rows  # MOVED

@@ -8,7 +8,7 @@ from cemt.corpus.records import Hypothesis, Segment, source_key
 from cemt.data.config import DataConfig
 from cemt.data.own_files import existing
 from cemt.errors import InputError
-from cemt.formats.options import Options
+from cemt.formats.inputs import Options
 from cemt.formats.reading import format_of, read_with
 
 logger = logging.getLogger(__name__)

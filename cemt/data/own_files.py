@@ -8,7 +8,7 @@ from typing import NamedTuple
 from cemt.corpus.records import Segment
 from cemt.data.config import SPLITS, DataConfig
 from cemt.errors import InputError
-from cemt.formats.options import Options, named_files
+from cemt.formats.inputs import Options, named_files
 from cemt.formats.reading import input_files, read_with
 
 

@@ -17,8 +17,8 @@ from cemt.data.shares import check_shares, split_for_training
 from cemt.data.wmt import WMT22, WMT23, WMT24_ESA
 from cemt.errors import InputError
 from cemt.files import StrPath
-from cemt.formats.options import Options, named_files
-from cemt.formats.scores import with_scores
+from cemt.formats.inputs import Options, named_files
+from cemt.formats.parallel import with_scores
 
 logger = logging.getLogger(__name__)
 

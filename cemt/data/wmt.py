@@ -15,9 +15,8 @@ from cemt.data.public import Found, PublicSet, decode_json
 from cemt.data.shares import place
 from cemt.errors import InputError
 from cemt.formats.lines import read_lines
-from cemt.formats.parallel import in_step, parse_score
+from cemt.formats.parallel import in_step, parse_blocks, parse_score
 from cemt.formats.reading import read
-from cemt.formats.scores import parse_blocks
 
 _GITHUB = "https://raw.githubusercontent.com/wmt-conference"
 

@@ -18,8 +18,7 @@ from cemt.datasets.records import RecordShard
 from cemt.datasets.texts import Texts
 from cemt.encoders.cached import CachedEncoder
 from cemt.features.feature import Feature
-from cemt.labels.base import Labels
-from cemt.labels.word import MAJOR, MINOR
+from cemt.labels.config import MAJOR, MINOR, Labels
 
 _TILE = 64  # rows that are transposed together
 

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cemt.corpus.chunk import Chunk
-from cemt.corpus.composed import text_arrays
+from cemt.corpus.chunk import Chunk, text_arrays
 from cemt.corpus.levels import LEVELS
 from cemt.corpus.profile import Datasets
 from cemt.corpus.records import Segment
@@ -16,7 +15,7 @@ from cemt.datasets.cache import Cache, key_of
 from cemt.datasets.records import RecordShard
 from cemt.features.catalogue import catalogue, resources_of
 from cemt.features.feature import Context, Feature, columns
-from cemt.labels.base import Labels
+from cemt.labels.config import Labels
 from cemt.resources.measure_counts import MeasureCounts
 from cemt.resources.resource import WHOLE, Arrays, Resource, Resources
 

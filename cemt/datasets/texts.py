@@ -10,8 +10,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from cemt.encoders.cached import CachedEncoder
-from cemt.encoders.collator import like_lengths, word_pieces
-from cemt.encoders.pairs import Pairs, join_pairs
+from cemt.encoders.collator import Pairs, join_pairs, like_lengths, word_pieces
 from cemt.encoders.tuned import TunedEncoder
 
 _BYTES_A_PIECE = 4  # of UTF-8, roughly, in most scripts

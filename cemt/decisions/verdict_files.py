@@ -13,7 +13,7 @@ from cemt.checks import Checked
 from cemt.corpus.records import Hypothesis, Segment
 from cemt.errors import InputError
 from cemt.files import StrPath, same_file
-from cemt.formats.documents import po_verdicts, workbook_verdicts, xliff
+from cemt.formats.documents import po, workbook_verdicts, xliff
 from cemt.formats.documents.notes import Note, require_same_text
 from cemt.formats.documents.spreadsheet import is_own_table
 from cemt.formats.lines import ENCODING, name_of, open_bytes
@@ -96,7 +96,7 @@ class Original:
         if self._format == "xliff":
             return xliff.with_verdicts(self._content, notes, self._name, set_state, leave_out)
         if self._format == "po":
-            return po_verdicts.with_verdicts(self._content, notes, self._name, set_state, encoding)
+            return po.with_verdicts(self._content, notes, self._name, set_state, encoding)
         rows = [
             (note.segment.row, [*map(_cells_of(note).get, ADDED)])
             for note in notes

@@ -11,7 +11,6 @@ from cemt.corpus.findings import Severity, Side, Span
 from cemt.corpus.records import Segment
 from cemt.estimator.manifest import Manifest, TrainedLevel
 from cemt.estimator.results import ScoredWord, confidence_or_score, scored_words
-from cemt.estimator.tuning import tune_severity  # noqa: F401  # MOVED
 from cemt.metrics.spans import SpanCounts
 
 

@@ -8,14 +8,13 @@ from typing import Any
 
 from cemt.corpus.levels import LEVELS
 from cemt.corpus.profile import Profile
-from cemt.errors import InputError
+from cemt.errors import InputError, did_you_mean
 from cemt.features import base, judges
 from cemt.features.feature import Feature
-from cemt.labels.base import Labels
+from cemt.labels.config import Labels
 from cemt.plugins import arguments, build, locate
 from cemt.resources.resource import Resource, closure
 from cemt.settings import FeatureConfig
-from cemt.spelling import did_you_mean
 
 logger = logging.getLogger(__name__)
 

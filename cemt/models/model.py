@@ -3,8 +3,10 @@
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
+from dataclasses import fields, is_dataclass
 from typing import Annotated
 
+import numpy as np
 from msgspec import Meta
 from torch import Tensor
 
@@ -13,10 +15,11 @@ from cemt.datasets.batch import Batch
 from cemt.datasets.shards import Shards
 from cemt.models.task import Task
 from cemt.models.trainer import Trainer
+from cemt.plugins import typed
 
 logger = logging.getLogger(__name__)
 
-# The types of the built-in models' settings. `plugins.build` holds a configuration to their bounds.
+# The types of the built-in models' settings
 Size = Annotated[int, Meta(ge=1)]
 Count = Annotated[int, Meta(ge=0)]
 Positive = Annotated[float, Meta(gt=0)]
@@ -51,6 +54,13 @@ class Model(ABC):
     enough_sources = 300
     reads_text = False
     reads_pieces = False
+
+    def __post_init__(self) -> None:
+        """A built-in model that is made in code has its settings checked as a configuration's are."""
+        built_in = next(kind for kind in type(self).__mro__ if kind.__module__.startswith("cemt."))
+        for field in fields(built_in) if is_dataclass(built_in) else ():
+            value = np.asarray(getattr(self, field.name)).tolist()  # numpy's numbers as Python's
+            typed(value, field.type, f"{built_in.__name__}'s {field.name}")
 
     @abstractmethod
     def fit(self, train: Shards, dev: Shards, trainer: Trainer) -> None:

@@ -14,9 +14,9 @@ from cemt.corpus.levels import LEVELS
 from cemt.datasets.batch import Batch
 from cemt.datasets.shards import POOL_ROWS, Shards
 from cemt.errors import InputError
+from cemt.features.prior import SMOOTHING
 from cemt.models.model import Model
 from cemt.models.trainer import Trainer
-from cemt.resources.priors import SMOOTHING
 
 
 def discounted(counts: np.ndarray, b: float) -> np.ndarray:

@@ -31,6 +31,7 @@ class Sequence(Network):
     joint = True
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         self.least_for_word = 10 if self.embedding else None
 
     def word_columns(self) -> list[int]:

@@ -19,8 +19,8 @@ from torch.optim.lr_scheduler import LRScheduler, ReduceLROnPlateau
 from torch.utils.data import DataLoader
 
 from cemt.datasets.batch import Batch
-from cemt.datasets.minibatches import Minibatches
 from cemt.datasets.shards import Shards
+from cemt.datasets.splits import Minibatches
 from cemt.errors import InputError
 from cemt.files import output
 from cemt.models.objective import Objective

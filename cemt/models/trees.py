@@ -38,6 +38,7 @@ class Trees(Model):
     max_rows: Size = 2_000_000
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         self._lightgbm = require("lightgbm", "trees")
 
     def _table(self, batch: Batch) -> np.ndarray:

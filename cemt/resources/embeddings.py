@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from cemt.corpus.chunk import Chunk
-from cemt.corpus.composed import word_bounds
+from cemt.corpus.chunk import Chunk, word_bounds
 from cemt.corpus.normalizing import composed
 from cemt.resources.resource import Arrays, Resource, Resources
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from cemt.labels.base import Labels
+from cemt.labels.config import Labels
 from cemt.labels.measures import Examples
 from cemt.resources.resource import Arrays, Resource, Resources, TrainingData
 

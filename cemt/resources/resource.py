@@ -14,7 +14,7 @@ from cemt.corpus.records import Segment
 from cemt.corpus.rows import Rows
 from cemt.corpus.text import Text
 from cemt.errors import InputError
-from cemt.labels.base import Labels
+from cemt.labels.config import Labels
 from cemt.labels.references import reference_words
 
 FOLDS = 5

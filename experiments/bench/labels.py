@@ -13,9 +13,9 @@ from sacrebleu import TER
 from cemt.corpus.chunk import Chunk, runs
 from cemt.corpus.records import Segment
 from cemt.datasets.records import SHARD_SIZE
+from cemt.labels.config import SentenceLabels
 from cemt.labels.nist import Nist, count_ngrams
 from cemt.labels.references import References
-from cemt.labels.sentence import SentenceLabels
 from experiments.bench import synthetic
 from experiments.bench.measuring import Figure, Setup, speed_up, timed
 

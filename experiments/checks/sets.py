@@ -13,8 +13,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from cemt.corpus.records import Hypothesis, Segment
-from cemt.data import bio_mqm, wmt23, wmt24_esa
 from cemt.data.config import DataConfig
+from cemt.data.mqm import BIO_MQM
+from cemt.data.wmt import WMT23, WMT24_ESA
 from experiments.android import strings
 from experiments.data import PAIRS
 
@@ -38,15 +39,15 @@ def recent_sets(data: Path, half: str) -> dict[str, list[Segment]]:
     sets: dict[str, list[Segment]] = defaultdict(list)
     for row in strings(data):
         if (row.pop("app") in _DEV_APPS) == (half == "dev"):
-            source, _ = row.pop("en"), row.pop("key")
-            sets["Android"] += [_plain(source, text, ("en", tag)) for tag, text in row.items() if text]
-    for name, module, folder in (
-        ("WMT23", wmt23, "wmt23"),
-        ("WMT24", wmt24_esa, "wmt24-esa"),
-        ("Bio-MQM", bio_mqm, "bio-mqm"),
+            english, _ = row.pop("en"), row.pop("key")
+            sets["Android"] += [_plain(english, text, ("en", tag)) for tag, text in row.items() if text]
+    for name, public, folder in (
+        ("WMT23", WMT23, "wmt23"),
+        ("WMT24", WMT24_ESA, "wmt24-esa"),
+        ("Bio-MQM", BIO_MQM, "bio-mqm"),
     ):
-        for pair in module.PAIRS:
-            for split, segment in module.splits(DataConfig(root=str(data / folder), pair=pair)):
+        for pair in public.pairs:
+            for split, segment in public.splits(DataConfig(root=str(data / folder), pair=pair)):
                 if (split == "test") == (half == "test"):
                     source, languages = segment.source, segment.languages
                     faultless = [h.text for h in segment.hypotheses if h.errors == []]

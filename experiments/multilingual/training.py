@@ -16,8 +16,7 @@ from cemt.corpus.levels import LEVELS
 from cemt.data.mlqe_pe import MLQE_PE
 from cemt.estimator import folder
 from cemt.estimator.drift import TrainingStatistics
-from cemt.estimator.spans import tune_severity
-from cemt.estimator.tuning import level_metrics, tune
+from cemt.estimator.tuning import level_metrics, tune, tune_severity
 from cemt.metrics.outcomes import Outcomes
 from cemt.models.calibration import Calibration, logistic_regression
 from cemt.models.predictor import Predictor

@@ -7,7 +7,7 @@ from cemt.errors import InputError
 from cemt.metrics.outcomes import Outcomes
 from cemt.reports.sweep import Row
 from cemt.tables import Cell
-from cemt.training.objective import Metric
+from cemt.training.results import Metric
 from experiments.paper.jobs import Job
 
 SPLIT = "test"

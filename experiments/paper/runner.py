@@ -9,8 +9,7 @@ from pathlib import Path
 from cemt.errors import InputError
 from cemt.reports.sweep import Row, Run
 from cemt.training.config import resolve
-from cemt.training.job import run_job
-from cemt.training.reuse import fingerprint
+from cemt.training.job import fingerprint, run_job
 from cemt.training.run_folder import RunFolder
 from cemt.training.run_info import RunInfo
 from experiments.paper.jobs import Job

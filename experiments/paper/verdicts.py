@@ -9,7 +9,7 @@ import numpy as np
 from cemt.errors import InputError
 from cemt.metrics.bootstrap import Bootstrap, interval, number_sources
 from cemt.metrics.outcomes import Outcomes
-from cemt.metrics.significance import paired_bootstrap
+from cemt.metrics.summary import paired_bootstrap
 from cemt.tables import Estimate
 from experiments.paper.findings import CHANCE, Contrast, Finding
 from experiments.paper.results import Results

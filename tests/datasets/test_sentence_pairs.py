@@ -8,8 +8,7 @@ import pytest
 import torch
 
 from cemt import Hypothesis, Segment
-from cemt.corpus.chunk import Chunk
-from cemt.corpus.composed import text_arrays
+from cemt.corpus.chunk import Chunk, text_arrays
 from cemt.datasets.sentence_pairs import _warp, sentence_pairs, sentence_starts
 from cemt.datasets.texts import Texts
 

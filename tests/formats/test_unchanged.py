@@ -8,7 +8,7 @@ import re
 import pytest
 
 import cemt
-from cemt.decisions.verdict_tables import table_of
+from cemt.decisions.verdict_files import table_of
 from cemt.formats.documents.notes import Note
 from cemt.formats.documents.xliff import with_verdicts
 from cemt.formats.writing import write_rows

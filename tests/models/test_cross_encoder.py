@@ -12,8 +12,7 @@ import transformers
 
 import cemt
 from cemt import Hypothesis, Segment
-from cemt.corpus.chunk import Chunk
-from cemt.corpus.composed import text_arrays
+from cemt.corpus.chunk import Chunk, text_arrays
 from cemt.datasets.texts import Texts
 from cemt.encoders import TunedEncoder
 from cemt.encoders.files import EncoderFiles

@@ -11,7 +11,10 @@ from sklearn.metrics import log_loss, roc_auc_score
 import cemt
 from cemt.datasets.scaling import fit_scaling, scale
 from cemt.models import Shards, Trainer, TrainerConfig
+from cemt.models.mlp import MLP
 from cemt.models.predictor import Predictor, assign
+from cemt.models.sequence import Sequence
+from cemt.models.trees import Trees
 from cemt.training.config import resolve
 
 ZOO = sorted(path.stem for path in (Path(__file__).parents[2] / "conf" / "model").glob("*.yaml"))
@@ -186,3 +189,13 @@ def test_lightgbm_gets_one_thread_on_macos(toy, monkeypatch, platform, threads):
 def test_a_setting_out_of_bounds_is_named(model, setting):
     with pytest.raises(cemt.InputError, match=f"model.{setting.partition('=')[0]} is"):
         assign(resolve([f"model={model}", f"model.{setting}"]).models())
+
+
+@pytest.mark.parametrize(("kind", "setting"), [(MLP, "dropout"), (Sequence, "hidden"), (Trees, "leaves")])
+def test_a_model_made_in_code_refuses_a_setting_out_of_bounds(kind, setting):
+    with pytest.raises(cemt.InputError, match=f"{kind.__name__}'s {setting} is -1"):
+        kind(**{setting: -1})
+
+
+def test_a_model_made_in_code_takes_tuples_and_numbers_from_numpy():
+    assert MLP(hidden=(8, np.int64(4)), dropout=np.float32(0.5)).dropout == 0.5

@@ -1,2 +1,0 @@
-# MOVED
-from cemt.corpus.chunk import text_arrays, word_bounds  # noqa: F401

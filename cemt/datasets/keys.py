@@ -1,2 +1,0 @@
-# MOVED
-from cemt.datasets.extraction import assign_keys, plugin_hash  # noqa: F401

@@ -1,2 +1,0 @@
-# MOVED
-from cemt.datasets.plan import learned_arrays  # noqa: F401

@@ -1,2 +1,0 @@
-# MOVED
-from cemt.datasets.splits import Minibatches  # noqa: F401

@@ -1,2 +1,0 @@
-# MOVED
-from cemt.decisions.triage import Assessment, Chain  # noqa: F401

@@ -1,2 +1,0 @@
-# MOVED
-from cemt.decisions.threshold import learn_weighing  # noqa: F401

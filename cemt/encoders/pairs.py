@@ -1,2 +1,0 @@
-# MOVED
-from cemt.encoders.collator import Pairs, join_pairs  # noqa: F401

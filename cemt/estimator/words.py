@@ -1,2 +1,0 @@
-# MOVED
-from cemt.estimator.results import DIGITS, Reason, ScoredWord  # noqa: F401

@@ -1,2 +1,0 @@
-# MOVED
-from cemt.features.feature import columns  # noqa: F401

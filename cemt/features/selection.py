@@ -1,2 +1,0 @@
-# MOVED
-from cemt.features.catalogue import Availability, select  # noqa: F401

@@ -1,2 +1,0 @@
-# MOVED
-from cemt.formats.documents.table import usual_role  # noqa: F401

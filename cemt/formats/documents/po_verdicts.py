@@ -1,2 +1,0 @@
-# MOVED
-from cemt.formats.documents.po import with_verdicts  # noqa: F401

@@ -1,2 +1,0 @@
-# MOVED
-from cemt.formats.documents.xliff import with_verdicts  # noqa: F401

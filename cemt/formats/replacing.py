@@ -1,2 +1,0 @@
-# MOVED
-from cemt.formats.writing import refuse_replacing  # noqa: F401

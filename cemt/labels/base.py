@@ -1,2 +1,0 @@
-# MOVED
-from cemt.labels.config import Labels  # noqa: F401

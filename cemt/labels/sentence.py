@@ -1,2 +1,0 @@
-# MOVED
-from cemt.labels.config import SentenceLabels  # noqa: F401

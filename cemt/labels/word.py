@@ -1,2 +1,0 @@
-# MOVED
-from cemt.labels.config import BAD, MAJOR, MINOR, OK, SourceWordLabels, WordLabels  # noqa: F401

@@ -1,2 +1,0 @@
-# MOVED
-from cemt.metrics.ranking import is_penalty  # noqa: F401

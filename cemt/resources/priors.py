@@ -1,2 +1,0 @@
-# MOVED
-from cemt.features.prior import SMOOTHING  # noqa: F401

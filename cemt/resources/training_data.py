@@ -1,2 +1,0 @@
-# MOVED
-from cemt.resources.resource import WHOLE  # noqa: F401

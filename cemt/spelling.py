@@ -1,2 +1,0 @@
-# MOVED
-from cemt.errors import did_you_mean  # noqa: F401

@@ -1,2 +1,0 @@
-# MOVED
-from cemt.training.results import Metric  # noqa: F401

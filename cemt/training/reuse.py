@@ -1,2 +1,0 @@
-# MOVED
-from cemt.training.job import fingerprint  # noqa: F401

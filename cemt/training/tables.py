@@ -1,2 +1,0 @@
-# MOVED
-from cemt.training.results import print_metrics  # noqa: F401
