@@ -1,6 +1,6 @@
 """What bad input raises, and the advice that ends its message."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from importlib import import_module
 from types import ModuleType
@@ -26,3 +26,8 @@ def did_you_mean(typed: str, known: Iterable[str]) -> str:
     tails = [name for name in names if name.endswith(f".{typed}")]  # a key without its group
     near = tails[:3] or get_close_matches(typed, names, n=1)
     return f"; did you mean {' or '.join(near)}?" if near else ""
+
+
+def first_few(names: Sequence[str], count: int = 5) -> str:
+    """A list for a message, as in `a, b and 7 more`."""
+    return ", ".join(names[:count]) + f" and {len(names) - count:,} more" * (len(names) > count)

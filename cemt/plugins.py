@@ -33,13 +33,12 @@ def arguments(target: Callable[..., Any], spec: Mapping[str, Any], where: str, s
     """The other keys of `spec`, checked against what `target` takes after its first `skip` arguments."""
     parameters, name = dict(list(inspect.signature(target).parameters.items())[skip:]), target.__name__
     open_ended = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
-    home = getattr(target.__init__ if inspect.isclass(target) else target, "__module__", None) or ""
     given = {key: value for key, value in spec.items() if key != "_target_"}
     for key, value in given.items():
         if key not in parameters and not open_ended:
             known = f"{', '.join(parameters) or 'none'}{did_you_mean(key, parameters)}"
             raise InputError(f"{where}.{key} is not a setting of {name}, which has: {known}")
-        if home.startswith("cemt."):  # also for a subclass that inherits its settings
+        if target.__module__.startswith("cemt."):
             given[key] = typed(value, parameters[key].annotation, f"{where}.{key}")
     for key, p in parameters.items():
         if key not in given and p.default is p.empty and p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL):

@@ -92,11 +92,8 @@ class CachedShard:
         )
         weights = lists.spread(lists.lengths.astype(np.float32) ** -self._settings.list_weighting)
         fields |= {"weights": torch.from_numpy(weights), "lists": torch.from_numpy(lists.spread(positions))}
-        return Batch(**fields, **self._labels(levels), texts=self.texts())
-
-    def texts(self) -> Texts | None:
-        key = self._keys.get("texts")
-        return Texts.of(self._settings.encoder, self._cache.open(key)) if key else None
+        texts = Texts.of(self._settings.encoder, self._cache.open(key)) if (key := self._keys.get("texts")) else None
+        return Batch(**fields, **self._labels(levels), texts=texts)
 
 
 @compiled

@@ -31,7 +31,8 @@ class EncoderFiles:
 
     def __init__(self, name: str, revision: str | None = None, checksum: str | None = None) -> None:
         folder = Path(name).expanduser()
-        self.name, _, named = (str(folder.resolve()), "", "") if folder.is_dir() else name.partition("@")
+        is_path = folder.is_dir() or name.startswith((".", "~"))  # no name on the hub starts so
+        self.name, _, named = (str(folder.resolve()), "", "") if is_path else name.partition("@")
         self._revision = revision or named or None
         self._pinned = None if _COMMIT.fullmatch(self._revision or "") else checksum
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
-from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -23,7 +22,6 @@ class Formula(Feature):
         return self._formula(context)
 
 
-@dataclass(eq=False)
 class Family:
     """A list of features that share a name and some declarations, whose meanings are those of `Feature`.
 
@@ -37,13 +35,18 @@ class Family:
     ['letters', 'mean_letters', 'max_letters']
     """
 
-    name: str
-    groups: Sequence[str]
-    needs: Sequence[str] = ()
-    uses: Sequence[str] = ()
-    resources: Sequence[Resource] = ()
-    reads_source: bool = True
-    _features: list[Feature] = field(default_factory=list, init=False, repr=False)
+    def __init__(
+        self,
+        name: str,
+        groups: Sequence[str],
+        needs: Sequence[str] = (),
+        uses: Sequence[str] = (),
+        resources: Sequence[Resource] = (),
+        reads_source: bool = True,
+    ) -> None:
+        self.name, self._groups, self._needs, self._uses = name, groups, needs, uses
+        self._resources, self._reads_source = resources, reads_source
+        self._features: list[Feature] = []
 
     def __iter__(self) -> Iterator[Feature]:
         return iter(self._features)
@@ -51,9 +54,9 @@ class Family:
     def having(self, groups: Sequence[str] = (), **more: Sequence[Any]) -> Self:
         """A view for adding features that share other `groups`, or further `needs`, `uses` or `resources`."""
         view = copy(self)
-        view.groups = groups or self.groups
+        view._groups = groups or self._groups
         for key, values in more.items():
-            setattr(view, key, (*getattr(self, key), *values))
+            setattr(view, f"_{key}", (*getattr(self, f"_{key}"), *values))
         return view
 
     def add(
@@ -69,8 +72,8 @@ class Family:
         **more: Any,
     ) -> Feature:
         """Add a feature whose values are `formula(context)`. `more` may be `version` and `categorical`."""
-        groups = tuple(groups or self.groups)
-        source = ["source"] if self.reads_source and "T" not in groups else []
+        groups = tuple(groups or self._groups)
+        source = ["source"] if self._reads_source and "T" not in groups else []
         feature = Formula(
             formula,
             name=name,
@@ -78,9 +81,9 @@ class Family:
             family=self.name,
             description=description,
             groups=groups,
-            needs=tuple(dict.fromkeys([*self.needs, *needs, *source])),
-            uses=(*self.uses, *uses),
-            resources=(*self.resources, *resources),
+            needs=tuple(dict.fromkeys([*self._needs, *needs, *source])),
+            uses=(*self._uses, *uses),
+            resources=(*self._resources, *resources),
             **more,
         )
         self._features.append(feature)

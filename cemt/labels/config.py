@@ -35,10 +35,10 @@ class Labels:
     dtype: ClassVar[type] = np.int8  # of the values
 
     measure: str = "none"  # a built-in one, none, or the name of the user's own
-    lowercase = True  # each level makes it a field, at its own place among the arguments
-    partial: bool = field(default=False, kw_only=True)  # hypotheses without a label are skipped, not refused
-    target: str | None = field(default=None, kw_only=True)  # the `_target_` of the user's own measure
-    settings: dict[str, Any] = field(default_factory=dict, kw_only=True)  # and the arguments of that function
+    lowercase: bool = True
+    partial: bool = False  # hypotheses without a label are skipped, not refused
+    target: str | None = None  # the `_target_` of the user's own measure
+    settings: dict[str, Any] = field(default_factory=dict)  # and the arguments of that function
 
     @property
     def definition(self) -> Measure:
@@ -124,7 +124,6 @@ class SentenceLabels(Labels):
     threshold: float | None = None  # overrides `correct`
     name: str | None = None  # for `given`: the key under `quality`
     better: str | None = None  # higher or lower, where the measure does not say
-    lowercase: bool = True
     head: str = "nll"  # or regression
     auxiliary: list[str] = field(default_factory=list)  # keys under `quality` that a model finds in Batch.quality
 
@@ -194,12 +193,9 @@ class WordLabels(Labels):
     built_in = ("pos", "wer", "per", "given")
 
     measure: str = "per"
-    lowercase: bool = True
 
 
 @dataclass
 class SourceWordLabels(Labels):
     level = "source_word"
     built_in = ("given",)
-
-    lowercase: bool = True

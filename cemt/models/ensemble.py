@@ -28,7 +28,7 @@ class Ensemble(Model):
     def __init__(self, members: dict[str, dict[str, Any]], seeds: Count | dict[str, Count] = 1) -> None:
         self.members = members
         self.seeds = dict.fromkeys(members, 1) | seeds if isinstance(seeds, dict) else dict.fromkeys(members, seeds)
-        if self.seeds.keys() != members.keys() or not sum(self.seeds.values()):
+        if self.seeds.keys() != members.keys() or sum(self.seeds.values()) < 1:
             raise InputError(
                 f"an ensemble needs at least one model, and seeds only for its members: {', '.join(members)}"
             )

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -91,14 +92,14 @@ def _filled(scores: np.ndarray, covariance: np.ndarray, weights: np.ndarray) -> 
     return filled, variance
 
 
+@dataclass(eq=False)
 class Judges(Model):
     """`penalty` is the ridge penalty on the weights. It needs no dev to stop, and its outputs need no calibration."""
 
+    penalty: Positive = 8.0
+
     regresses = False
     enough_sources = 100
-
-    def __init__(self, penalty: Positive = 8.0) -> None:
-        self.penalty = penalty
 
     def fit(self, train: Shards, dev: Shards, trainer: Trainer) -> None:
         if self.task.level != "sentence":

@@ -4,6 +4,7 @@ import json
 import logging
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from cemt.datasets.shards import POOL_ROWS, Shards
 from cemt.devices import resolve_device
 from cemt.encoders.files import EncoderFiles
 from cemt.encoders.tuned import TunedEncoder
-from cemt.errors import InputError
+from cemt.errors import InputError, first_few
 from cemt.models.model import Model, nest, unnest
 from cemt.models.trainer import Trainer
 
@@ -76,8 +77,10 @@ class Network(Model):
         if not self.reads_text:
             raise InputError(f"{type(self).__name__} loads an encoder, so it must set reads_text = True")
         pins = json.loads(self._inputs["encoder"].numpy().tobytes()) if "encoder" in self._inputs else []
-        files = EncoderFiles(self.encoder, *pins)
-        pins = [files.commit, None if files.commit else files.identity]
+        # The third pin is the folder that a relative path named in training, which may have run elsewhere.
+        name = pins[2] if pins[2:] and not Path(self.encoder).expanduser().is_dir() else self.encoder
+        files = EncoderFiles(name, *pins[:2])
+        pins = [files.commit, None if files.commit else files.identity, files.name]
         self._inputs["encoder"] = torch.tensor(list(json.dumps(pins).encode()), dtype=torch.uint8)
         return TunedEncoder(files, layers, lora, learning_rate)
 
@@ -157,9 +160,12 @@ class Network(Model):
                     taken[name][:, here] = old[name][:, there].to(tensor.dtype)
                     break
         module.load_state_dict(taken, strict=False)
-        if fresh := ", ".join(name for name in state if name not in taken):
-            name = f"{' and '.join(task.levels)} model {member}".strip()
-            logger.warning(f"init: in the {name}, these weights are new or of another shape, and start afresh: {fresh}")
+        gone, model = set(saved.task.levels) - set(task.levels), f"{' and '.join(task.levels)} model {member}".strip()
+        fresh = [name for name in state if name not in taken]
+        unused = [name for name in old if name not in state and gone.isdisjoint(name.split("."))]
+        for names, fate in ((fresh, "new or of another shape, and start afresh"), (unused, "saved, but left unused")):
+            if names:
+                logger.warning(f"init: in the {model}, these weights are {fate}: {first_few(names)}")
         return bool(taken)
 
     def predict(self, batch: Batch) -> dict[str, Tensor]:

@@ -4,12 +4,12 @@ import copy
 import logging
 import math
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from itertools import count, islice
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
@@ -24,10 +24,12 @@ from cemt.datasets.splits import Minibatches
 from cemt.errors import InputError
 from cemt.files import output
 from cemt.models.objective import Objective
-from cemt.models.task import Task
 from cemt.models.validation import DEV_ROWS, validate
 from cemt.plugins import build
 from cemt.settings import ADAMW, CONSTANT, TrainerConfig
+
+if TYPE_CHECKING:
+    from cemt.models.network import Network
 
 logger = logging.getLogger(__name__)
 
@@ -36,24 +38,6 @@ _AVERAGED_STEPS = 100  # for each pool of a round, at most
 _LEAST_GAIN = 1e-3  # the relative fall in dev loss that renews the patience
 _LOG_EVERY = 60  # seconds
 _LENGTHS = ("T_max", "total_steps", "total_iters")  # torch's names for the length of a schedule
-
-
-class Trainable(Protocol):
-    """What the loop uses of a `Network`."""
-
-    task: Task
-    reads_text: bool
-    learning_rate: float
-    weight_decay: float
-    batch_size: int | None
-    warmup_steps: int
-    max_gradient_norm: float
-
-    def parameters(self, module: nn.Module) -> Iterable[Any]: ...
-    def prepare(self, batch: Batch) -> Batch: ...
-    def forward(self, module: nn.Module, batch: Batch) -> dict[str, Tensor]: ...
-    def loss(self, batch: Batch, outputs: dict[str, Tensor], configured: Callable[..., Tensor]) -> Tensor: ...
-    def outputs(self, module: nn.Module, batch: Batch, device: str) -> dict[str, Tensor]: ...
 
 
 @dataclass
@@ -83,7 +67,7 @@ class Trainer:
     checkpoints: Path | None = None
     _numbers: Iterator[int] = field(default_factory=count, repr=False)  # of the checkpoints; copies share it
 
-    def fit(self, network: Trainable, module: nn.Module, train: Shards, dev: Shards, warm: bool = False) -> nn.Module:
+    def fit(self, network: "Network", module: nn.Module, train: Shards, dev: Shards, warm: bool = False) -> nn.Module:
         """Train a network's module, and return its best version on dev: the weights' moving average over a round.
 
         A round is an epoch, or part of a very long one. Training never stops before it has seen all the data.
@@ -199,7 +183,7 @@ class _Optimization:
     """
 
     def __init__(
-        self, trainer: Trainer, network: Trainable, module: nn.Module, lengths: dict[str, int], window: int
+        self, trainer: Trainer, network: "Network", module: nn.Module, lengths: dict[str, int], window: int
     ) -> None:
         config = trainer.config
         self._network, self._module, self._device, self._window = network, module, torch.device(config.device), window

@@ -3,11 +3,13 @@
 import os
 import reprlib
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, field, make_dataclass
 from typing import Any, cast
 
 import numpy as np
 from hydra import compose, initialize_config_module
+from hydra.core.config_loader import ConfigLoader
 from hydra.core.config_store import ConfigStore
 from hydra.core.global_hydra import GlobalHydra
 from omegaconf import DictConfig, OmegaConf
@@ -58,16 +60,22 @@ def register_schema() -> None:
     ConfigStore.instance().store(name="cemt_schema", node=make_dataclass("Schema", levels, bases=(Config,)))
 
 
-def composed(overrides: Sequence[str], with_hydra: bool = False) -> DictConfig:
-    """Hydra's composition. It also works inside a Hydra application of the caller's."""
+@contextmanager
+def hydra_loader() -> Iterator[ConfigLoader]:
+    """Hydra, set up for conf/. It also works inside a Hydra application of the caller's."""
     register_schema()
     callers = GlobalHydra.instance().hydra
     GlobalHydra.instance().clear()
     try:
         with initialize_config_module("cemt.conf", version_base="1.3"):
-            return compose("config", for_hydra(overrides), return_hydra_config=with_hydra)
+            yield GlobalHydra.instance().config_loader()
     finally:
         GlobalHydra.instance().hydra = callers
+
+
+def composed(overrides: Sequence[str], with_hydra: bool = False) -> DictConfig:
+    with hydra_loader():
+        return compose("config", for_hydra(overrides), return_hydra_config=with_hydra)
 
 
 def typed(config: DictConfig, overrides: Sequence[str]) -> Config:

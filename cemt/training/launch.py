@@ -11,7 +11,7 @@ import traceback
 import uuid
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
@@ -121,7 +121,8 @@ class Sweep:
                 sweeper.direction = "maximize" if objective.higher_is_better else "minimize"
         if config.extraction.parts == 1:  # it is to train
             for folder in self._job_folders():
-                mark_outdated(folder)
+                with suppress(OSError):  # the job that needs this folder reports it, and the others go on
+                    mark_outdated(folder)
 
     def swept(self, overrides: Sequence[str]) -> dict[str, str | float]:
         """One job's value of each swept key."""

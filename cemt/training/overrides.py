@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
@@ -17,7 +16,7 @@ from omegaconf.errors import OmegaConfBaseException
 from cemt.errors import InputError, did_you_mean
 
 _ALWAYS_A_PATH = r"data\.(train|dev|test|root|extra|extra_sources)|features\.arpa|extraction\.cache"
-_NAME_OR_PATH = r"init|(features|model)\.encoder|data\.(scores|files\.\w+)"
+_NAME_OR_PATH = r"init|[\w.]+\.encoder|data\.(scores|files\.\w+)"
 PATH_KEY = re.compile(rf"\+*({_ALWAYS_A_PATH}|{_NAME_OR_PATH}|data\.(url|(extra_)?columns)|hydra\.(run|sweep)\.dir)")
 LEVEL_GROUP = re.compile(r"(?:sentence|word|source_word)\.(model|loss)\b")
 _OF_A_SAVED_MODEL = re.compile(r"(model|features\.extra|sentence|word|source_word)\.")  # Hydra does not know its keys
@@ -110,15 +109,6 @@ def dotted_keys(settings: Any, prefix: str = "") -> Iterator[str]:
             yield f"{prefix}{key}"
 
 
-def config_groups(config_dir: str | None = None) -> dict[str, list[str]]:
-    """Each group's options, in conf/ and in the user's folder. Hydra takes seconds to list them."""
-    options = defaultdict(set)
-    for root in (Path(str(folder)) for folder in (files("cemt.conf"), config_dir) if folder):
-        for path in root.glob("*/**/*.yaml"):
-            options[path.parent.relative_to(root).as_posix()].add(path.stem)
-    return {group: sorted(options[group]) for group in sorted(options)}
-
-
 @contextmanager
 def configuration_errors() -> Iterator[None]:
     """Hydra's and OmegaConf's errors as bad input, without their advice to add the key."""
@@ -141,6 +131,7 @@ def _reworded(error: Any) -> str:
     key = getattr(error, "full_key", None)
     if text == _NO_SETTING:
         settings = {} if error.parent_node is None else OmegaConf.to_container(error.parent_node._get_root())
-        known = dict.fromkeys(name.removesuffix(".") for name in (*config_groups(), *dotted_keys(settings)))
+        groups = [path.name for path in files("cemt.conf").iterdir() if not path.name.startswith(("_", "config."))]
+        known = dict.fromkeys(name.removesuffix(".") for name in (*groups, *dotted_keys(settings)))
         text += did_you_mean(str(key), known) or "; `cemt train --help` lists them"
     return f"{key}: {text}" if key else text

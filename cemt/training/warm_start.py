@@ -15,6 +15,7 @@ from cemt.corpus.records import source_key
 from cemt.datasets.cache import Arrays, Cache
 from cemt.datasets.plan import Plan
 from cemt.datasets.records import Corpus
+from cemt.errors import first_few
 from cemt.estimator.estimator import Estimator, load
 from cemt.estimator.folder import read
 from cemt.estimator.manifest import Manifest
@@ -184,7 +185,7 @@ class WarmStart:
         gone, new = sorted(before - now), sorted(now - before)
         for names, fate in ((gone, "of the saved model's features are not in this run"), (new, "features are new")):
             if names:
-                logger.warning(f"init: {len(names)} {fate}: {', '.join(names[:5])}{', ...' * (len(names) > 5)}")
+                logger.warning(f"init: {len(names)} {fate}: {first_few(names)}")
 
     def resources(self, plan: Plan) -> dict[str, Arrays]:
         """The learned resources to keep, as the weights expect them.

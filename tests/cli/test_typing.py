@@ -53,6 +53,7 @@ def test_a_mistyped_key_or_option_of_train(cli, tmp_path, monkeypatch, word, mea
         ("nonsense=1 see", "seed="),
         ("data.train=c", "data.train=conf/"),
         ("--config-dir conf model=mi", "model=mine model=mixture"),
+        ("hydra/launcher=b", "hydra/launcher=basic"),
         ("--mul", "--multirun"),
     ],
 )

@@ -1,4 +1,5 @@
 import logging
+from dataclasses import dataclass
 
 import pytest
 from msgspec import convert
@@ -151,3 +152,15 @@ def test_the_posterior_scale_is_tuned_on_dev(toy, tmp_path):
         return cemt.train(overrides).manifest.resources["posterior_scale"]
 
     assert tuned(+1) <= 0.03 < 0.1 <= tuned(-1)
+
+
+def test_a_family_may_be_a_dataclass_with_settings_of_its_own():
+    @dataclass
+    class Shapes(Family):
+        needs: int = 3
+
+        def __post_init__(self):
+            super().__init__("shapes", ("BI", "T"))
+            self.word("letters", "Letters in the word", lambda context: context.target.each(len))
+
+    assert [(feature.family, feature.needs) for feature in Shapes(needs=4)] == [("shapes", ())]

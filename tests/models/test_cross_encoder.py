@@ -106,6 +106,34 @@ def test_init_goes_on_from_the_tuned_weights(run):
     assert confidences(again, rows) == pytest.approx(confidences(run[0], rows), abs=0.01)
 
 
+@pytest.mark.parametrize("change", ["model.layers=0", "model.lora=2"])
+def test_init_says_which_tuned_weights_it_drops(run, caplog, change):
+    if "lora" in change:
+        pytest.importorskip("peft")
+    trained([f"init={run[1] / 'run'}", "trainer.epochs=1", "source_word=none", change])
+    (warning,) = [message for message in caplog.messages if "left unused" in message]
+    assert "unused: encoder.model.encoder.layer.2." in warning and warning.endswith(" and 11 more")
+
+
+def test_an_encoder_named_by_a_relative_path_is_found_from_anywhere(tmp_path, monkeypatch):
+    shutil.copytree(TINY, tmp_path / "here" / "encoder")
+    monkeypatch.chdir(tmp_path / "here")
+    model, rows = trained(["model=cross_encoder", "model.encoder=encoder", "trainer.epochs=1"], "run"), segments(3, 5)
+    monkeypatch.chdir(tmp_path)
+    assert confidences(cemt.load("here/run"), rows) == pytest.approx(confidences(model, rows), abs=1e-4)
+    shutil.move("here", "there")
+    with pytest.raises(cemt.InputError, match="here/encoder: there is no such folder"):
+        cemt.load("there/run")
+    monkeypatch.chdir("there")
+    assert confidences(cemt.load("run"), rows) == pytest.approx(confidences(model, rows), abs=1e-4)
+
+
+@pytest.mark.parametrize("name", ["./missing", "../missing", "~/missing"])
+def test_a_mistyped_folder_is_not_looked_for_on_the_hub(name):
+    with pytest.raises(cemt.InputError, match="missing: there is no such folder"):
+        TunedEncoder(EncoderFiles(name), 1, 0, None)
+
+
 def tuned(layers=1, lora=0):
     return TunedEncoder(EncoderFiles(str(TINY)), layers, lora, None)
 

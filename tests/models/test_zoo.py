@@ -1,4 +1,4 @@
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -10,11 +10,14 @@ from sklearn.metrics import log_loss, roc_auc_score
 
 import cemt
 from cemt.datasets.scaling import fit_scaling, scale
-from cemt.models import Shards, Trainer, TrainerConfig
+from cemt.models import Network, Shards, Trainer, TrainerConfig
+from cemt.models.judges import Judges
 from cemt.models.mlp import MLP
 from cemt.models.predictor import Predictor, assign
 from cemt.models.sequence import Sequence
 from cemt.models.trees import Trees
+from cemt.nn import FocalLoss
+from cemt.plugins import build
 from cemt.training.config import resolve
 
 ZOO = sorted(path.stem for path in (Path(__file__).parents[2] / "conf" / "model").glob("*.yaml"))
@@ -191,7 +194,10 @@ def test_a_setting_out_of_bounds_is_named(model, setting):
         assign(resolve([f"model={model}", f"model.{setting}"]).models())
 
 
-@pytest.mark.parametrize(("kind", "setting"), [(MLP, "dropout"), (Sequence, "hidden"), (Trees, "leaves")])
+@pytest.mark.parametrize(
+    ("kind", "setting"),
+    [(MLP, "dropout"), (Sequence, "hidden"), (Trees, "leaves"), (Judges, "penalty")],
+)
 def test_a_model_made_in_code_refuses_a_setting_out_of_bounds(kind, setting):
     with pytest.raises(cemt.InputError, match=f"{kind.__name__}'s {setting} is -1"):
         kind(**{setting: -1})
@@ -199,3 +205,39 @@ def test_a_model_made_in_code_refuses_a_setting_out_of_bounds(kind, setting):
 
 def test_a_model_made_in_code_takes_tuples_and_numbers_from_numpy():
     assert MLP(hidden=(8, np.int64(4)), dropout=np.float32(0.5)).dropout == 0.5
+
+
+@dataclass
+class Declared(Network):
+    hidden: str = "wide"
+
+    def build(self):
+        return torch.nn.Identity()
+
+
+@dataclass
+class Deeper(MLP):
+    depth: int = 1
+
+
+class Wider(MLP):
+    def __init__(self, factor):
+        super().__init__(hidden=20 * factor)
+
+
+class Scheduled(FocalLoss):
+    """Its `gamma` is a list."""
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings", "attribute", "value"),
+    [
+        (Declared, {"hidden": "narrow"}, "hidden", "narrow"),
+        (Deeper, {"depth": 2, "hidden": 5}, "hidden", 5),
+        (Wider, {"factor": 2}, "hidden", 40),
+        (Scheduled, {"gamma": [2, 1]}, "gamma", [2, 1]),
+    ],
+)
+def test_a_subclass_decides_its_own_settings(kind, settings, attribute, value):
+    made = build({"_target_": f"{__name__}.{kind.__name__}", **settings}, kind, "model")
+    assert getattr(made, attribute) == value

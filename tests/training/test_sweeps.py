@@ -152,6 +152,13 @@ def test_no_kind_of_failure_ends_the_other_jobs(sweep, failures, cli, tmp_path):
     ]
 
 
+def test_a_job_folder_that_cannot_be_changed_does_not_end_the_sweep(sweep, trained, tmp_path):
+    assert sweep("seed=0,1").status == 0
+    (tmp_path / "sweep/0/outdated").touch()  # a file where a folder must go refuses root too
+    ran = sweep("seed=2,3")
+    assert "1 of 2 jobs failed; job 0: " in ran.err and [config.seed for config in trained] == [3]
+
+
 def test_an_interrupted_sweep_resumes_in_the_default_folder(cli, toy, trained, failures, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     failures[1] = KeyboardInterrupt()
