@@ -17,7 +17,7 @@ logger = logging.getLogger(__name__)
 
 Arrays = Mapping[str, np.ndarray]
 _T = TypeVar("_T")
-_PARTS = ("corpus", "formats", "data", "labels", "encoders", "resources", "features", "datasets")
+_PARTS = ("corpus", "formats", "data", "labels", "nn/alignment.py", "encoders", "resources", "features", "datasets")
 
 
 def code_version() -> str:

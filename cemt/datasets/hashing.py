@@ -19,7 +19,9 @@ import msgspec
 import xxhash
 
 PACKAGE = Path(__file__).parents[1]
-_DOCSTRING_OR_COMMENT = re.compile(rb'(?:\A|(?<=:)\r?\n +)r?"""[\s\S]*?"""(?=\r?\n)|(?:\r?\n *|  )# [^\r\n]*')
+_DOCSTRING_OR_COMMENT = re.compile(
+    rb'(?:\A|(?<=:)(?:  # .*)?\r?\n +)r?"""[\s\S]*?"""(?=\r?\n)|(?:\r?\n *|  )# [^\r\n]*'
+)
 _first_seen: dict[Path, str] = {}  # the hash of each source file of the user's, as this process imported it
 
 

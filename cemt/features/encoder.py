@@ -187,16 +187,16 @@ def features() -> Family:
     family.summarize(probe, "min")
 
     for name, description, formula in [
-        ("step_in", "Position of its encoder link less that of the last word's", lambda c: step_in(c, _links(c))),
-        ("step_out", "Position of the next word's encoder link less that of its own", _step_out),
-        ("lead", "Relative position of its encoder link less its own", lambda c: lead(c, _links(c))),
+        ("step_in", "Step from the previous word's encoder link to this word's", lambda c: step_in(c, _links(c))),
+        ("step_out", "Step from this word's encoder link to the next word's", _step_out),
+        ("lead", "Relative position of the word's encoder link less the word's", lambda c: lead(c, _links(c))),
     ]:
         family.summarize(family.word(f"encoder_{name}", description, formula), "std")
 
-    beside = "Cosine of the source word {} its encoder link and that one's nearest word; 1 if there is none"
+    beside = "How well the source word {} its encoder link is matched (best cosine); 1 if there is none"
     round_trip = "Probability that soft alignment to the source and back returns to it"
     for name, description, formula in [
-        ("crossings", "Share of the words whose encoder link crosses its own", _crossings),
+        ("crossings", "Share of the words whose encoder link crosses this word's", _crossings),
         ("sharing", "Words with the same encoder link", lambda c: count_in_row(c.target, _links(c))),
         ("recall_before", beside.format("before"), lambda c: _recall_beside(c, -1)),
         ("recall_after", beside.format("after"), lambda c: _recall_beside(c, 1)),

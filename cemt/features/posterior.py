@@ -130,7 +130,7 @@ def features() -> Family:
     }
 
     add, posterior = family.having(uses=("score",)).word, "Posterior of the hypotheses that have the word"
-    add("window_posterior", f"Sum of the word's posteriors at the positions within {WINDOW} of its own", _windowed)
+    add("window_posterior", f"Sum of the word's posteriors within {WINDOW} places of its position", _windowed)
     add(
         "levenshtein_posterior",
         f"Posterior, among the first {ALIGNED_TO}, of the hypotheses where the word is Levenshtein-aligned to itself",

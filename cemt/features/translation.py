@@ -94,7 +94,7 @@ def features() -> Family:
     )
     diagonal = model1.word(
         "link_offset",
-        "Difference between its relative position and that of its Model 1 link",
+        "Distance between the relative positions of the word and of its Model 1 link",
         lambda c: np.abs(lead(c, model1_links(c))),
     )
     fertility = model1.word(

@@ -26,7 +26,7 @@ def train_detector(data: RunData) -> dict[str, np.ndarray]:
     def fit() -> Arrays:
         return fit_detector(_examples(data), kind == "lexical").arrays
 
-    code = package_hash(("detector", "checks", "training/detector.py"), ())
+    code = package_hash(("detector", "checks", "models/logistic.py", "training/detector.py"), ())
     texts = [records.digest for records in (*data.corpus.split("train"), *data.corpus.learning)]
     meaning = plan.label_keys.get("sentence"), labels and labels.meaning()
     arrays = plan.cache.fetch(key_of("detector", kind, code, texts, plan.tokenizer, *meaning), fit)

@@ -1,9 +1,10 @@
 import shutil
 import signal
 
+import grimp
 import pytest
 
-from cemt.datasets import extraction, hashing, records
+from cemt.datasets import cache, extraction, hashing, records
 from cemt.errors import InputError
 
 KILLED_WHILE_WRITING = """
@@ -137,15 +138,22 @@ def test_the_key_is_the_content_and_not_the_name(warm, toy, tmp_path):
 
 def test_only_a_change_to_the_code_itself_changes_the_keys(tmp_path, write, monkeypatch):
     def hash_with(old="", new=""):
-        code = (
-            '"""Module."""\n\ndef f(x):\n    """Function.\n\n    More."""\n    # Line\n    return """words"""  # End\n'
-        )
+        code = '"""Module."""\n\ndef f(x):  # Head\n    """Function.\n\n    More."""\n'
+        code += '    # Line\n    return """words"""  # End\n'
         write("features/length.py", code.replace(old, new))
         return hashing.package_hash.__wrapped__(("features",), ())
 
     monkeypatch.setattr(hashing, "PACKAGE", tmp_path)
-    assert {hash_with(word, "Other") for word in ("Module", "Function", "More", "Line", "End")} == {hash_with()}
+    assert {hash_with(word, "Other") for word in ("Module", "Head", "Function", "More", "Line", "End")} == {hash_with()}
     assert hash_with() not in (hash_with("f(", "g("), hash_with('"words', '"other'))
+
+
+def test_the_keys_cover_all_the_code_that_computes_cached_arrays():
+    hashed = tuple(f"cemt.{part.removesuffix('.py').replace('/', '.')}." for part in cache._PARTS)
+    graph = grimp.build_graph("cemt", cache_dir=None)
+    inside = {module for module in graph.modules if f"{module}.".startswith(hashed)}
+    imported = {name for module in inside for name in graph.find_modules_directly_imported_by(module)}
+    assert {name for name in imported - inside if name.count(".") > 1} == set()  # the top's files compute nothing
 
 
 def test_workers_refuse_code_that_changed_under_them(job, monkeypatch):
