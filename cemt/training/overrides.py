@@ -16,8 +16,9 @@ from omegaconf.errors import OmegaConfBaseException
 from cemt.errors import InputError, did_you_mean
 
 _ALWAYS_A_PATH = r"data\.(train|dev|test|root|extra|extra_sources)|features\.arpa|extraction\.cache"
-_NAME_OR_PATH = r"init|[\w.]+\.encoder|data\.(scores|files\.\w+)"
+_NAME_OR_PATH = r"init|(features|(\w+\.)?model(\.members\.\w+)*)\.encoder|data\.(scores|files\.\w+)"
 PATH_KEY = re.compile(rf"\+*({_ALWAYS_A_PATH}|{_NAME_OR_PATH}|data\.(url|(extra_)?columns)|hydra\.(run|sweep)\.dir)")
+_NO_PATH = re.compile(r"[^=]*=null|\+*model\.[^=]*=(true|false|[\d,]+|\{.*)")  # a user's `encoder` may be no path
 LEVEL_GROUP = re.compile(r"(?:sentence|word|source_word)\.(model|loss)\b")
 _OF_A_SAVED_MODEL = re.compile(r"(model|features\.extra|sentence|word|source_word)\.")  # Hydra does not know its keys
 
@@ -51,7 +52,7 @@ def _rewrite(argument: str, sweep: bool) -> str:
         if key == of_level[0] and not value.startswith(("{", "null")):  # an option of the group, for one level
             return f"{of_level[1]}@{argument}"
         return f"++{argument}"  # a setting that the level may not have yet; the class checks its name
-    if PATH_KEY.fullmatch(key) and value != "null" and not value.startswith(("'", '"', "['", '["')):
+    if PATH_KEY.fullmatch(key) and not _NO_PATH.fullmatch(argument) and not value.startswith(("'", '"', "['", '["')):
         if value.startswith("[") and value.endswith("]"):
             return argument if "],[" in value else f"{key}=[{_quoted(value[1:-1].split(','))}]"
         return f"{key}={_quoted(value.split(',') if sweep else [value])}"

@@ -153,3 +153,8 @@ def test_the_manual_has_every_key_and_option():
     for path in (ROOT / "conf" / "model").glob("*.yaml"):
         wanted |= {f"model.{key}" for key in yaml.safe_load(path.read_text()) if key != "defaults"}
     assert sorted(name for name in wanted if f"`{name}`" not in manual) == []
+
+
+@pytest.mark.parametrize(("typed", "value"), [("false", False), ("2", 2), ("{depth:2}", {"depth": 2}), ("a b", "a b")])
+def test_the_encoder_of_a_users_model_need_not_be_a_path(typed, value):
+    assert resolve([f"+model.encoder={typed}"]).model["encoder"] == value
