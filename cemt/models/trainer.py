@@ -5,7 +5,7 @@ import logging
 import math
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from itertools import count, islice
 from pathlib import Path
@@ -197,13 +197,15 @@ class _Optimization:
 
         defaults, given = {"lr": network.learning_rate, "weight_decay": network.weight_decay}, trainer.optimizer
         settings = {key: defaults.get(key) if value is None else value for key, value in {"lr": None, **given}.items()}
-        self._optimizer = _built(settings, Optimizer, "optimizer", network.parameters(module))
+        with _settings_of("optimizer"):
+            self._optimizer = build(settings, Optimizer, "optimizer", network.parameters(module))
         settings = dict(trainer.scheduler)
         self._interval = settings.pop("interval", "epoch")
         if self._interval not in lengths:
             raise InputError(f"scheduler.interval is {self._interval!r}; choose epoch or step")
         planned = {key: lengths[self._interval] for key in _LENGTHS if settings.get(key, 0) is None}
-        self._scheduler = _built(settings | planned, LRScheduler, "scheduler", self._optimizer)
+        with _settings_of("scheduler"):
+            self._scheduler = build(settings | planned, LRScheduler, "scheduler", self._optimizer)
         self._planned_steps = lengths["step"]
 
         frozen = {id(parameter): parameter for parameter in module.parameters() if not parameter.requires_grad}
@@ -241,7 +243,8 @@ class _Optimization:
         for group, rate in zip(groups, rates, strict=True):
             group["lr"] = rate
         if self._interval == "step" and number < self._planned_steps:  # some schedules refuse to overrun the plan
-            self._scheduler.step()
+            with _settings_of("scheduler"):
+                self._scheduler.step()
 
         rate = max(1 / self._window, 4 / (number + 3))  # the window is shorter at first
         for average, parameter in zip(self.average.parameters(), self._module.parameters(), strict=True):
@@ -252,10 +255,11 @@ class _Optimization:
         return total
 
     def end_round(self, dev_loss: float) -> None:
-        if isinstance(self._scheduler, ReduceLROnPlateau):
-            self._scheduler.step(dev_loss)
-        elif self._interval == "epoch":
-            self._scheduler.step()
+        with _settings_of("scheduler"):
+            if isinstance(self._scheduler, ReduceLROnPlateau):
+                self._scheduler.step(dev_loss)
+            elif self._interval == "epoch":
+                self._scheduler.step()
 
     def save(self, path: Path, progress: _Progress) -> None:
         """A checkpoint: all that a killed training needs in order to go on as if it had been left alone."""
@@ -275,10 +279,12 @@ class _Optimization:
         return progress
 
 
-def _built(spec: Mapping[str, Any], kind: type, where: str, first: Any) -> Any:
+@contextmanager
+def _settings_of(group: str) -> Iterator[None]:
+    """torch finds a wrong setting as it builds an optimiser or a scheduler, or only once a step uses it."""
     try:
-        return build(spec, kind, where, first)
+        yield
     except InputError:
         raise
-    except (TypeError, ValueError) as error:  # torch checks the values
-        raise InputError(f"{where}: {error}") from None
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{group}: {error}") from None

@@ -175,3 +175,11 @@ def test_a_warm_start_says_what_it_could_not_take_over(toy, toy_run, caplog, ove
 def test_the_shipped_options_learn(toy, overrides):
     estimator = cemt.train([*toy.overrides, *SMALL, "word=none", *overrides.split()])
     assert estimator.metrics["sentence"]["test"]["iroc"] > 0.75
+
+
+@pytest.mark.parametrize(
+    "overrides", ["optimizer.lr=x", "scheduler=cosine scheduler.eta_min=x", "scheduler=plateau scheduler.factor=x"]
+)
+def test_a_setting_that_torch_refuses_is_blamed_on_its_group(toy, overrides):
+    with pytest.raises(InputError, match=r"^(optimizer|scheduler)\b"):
+        cemt.train([*toy.overrides, *SMALL, "word=none", *overrides.split()])
