@@ -8,7 +8,7 @@ import sys
 import tempfile
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
@@ -21,13 +21,16 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _UNCLAIMED_SECONDS = 3600
 
 
-def same_file(first: StrPath, second: StrPath) -> bool:
-    """Whether two paths lead to one file or folder, through any link or spelling. Neither has to exist yet."""
-    first, second = os.path.expanduser(first), os.path.expanduser(second)
-    try:
-        return os.path.samefile(os.path.realpath(first), os.path.realpath(second))
-    except OSError:
-        return os.path.realpath(first) == os.path.realpath(second)
+def identity(path: StrPath) -> Hashable:
+    """What all spellings of a path and all links to it share, whether or not it exists yet.
+
+    None for a stream or a device, which may be read and written at once.
+    """
+    file = Path(path).expanduser()
+    if path == "-" or (file.exists() and not (file.is_file() or file.is_dir())):
+        return None
+    file = Path(os.path.realpath(file))
+    return (file.stat().st_dev, file.stat().st_ino) if file.exists() else file
 
 
 @contextmanager

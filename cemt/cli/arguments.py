@@ -14,8 +14,9 @@ from cemt.cli.parser import commas
 from cemt.corpus.records import Segment
 from cemt.errors import InputError
 from cemt.files import StrPath
-from cemt.formats.inputs import Input, Options, is_folder, is_several, named_files
+from cemt.formats.inputs import Input, Options, is_folder, is_several, listed, named_files
 from cemt.formats.lines import ENCODING, read_lines
+from cemt.formats.overwriting import refuse_inputs
 from cemt.formats.reading import format_of, input_files, read_files, read_with
 from cemt.formats.writing import WRITTEN_BACK
 
@@ -25,6 +26,10 @@ if TYPE_CHECKING:
     from cemt.judge.judge import Judge
 
 logger = logging.getLogger(__name__)
+
+# The arguments of any verb that name files, besides those that `Arguments.input_paths` has
+OUTPUTS = ("output", "roc", "batch_out")
+OTHER_INPUTS = ("model", "runs", "glossary", "ignore", "errors", "judge_prompt", "judge_style_guide", "batch_in")
 
 
 class Arguments(argparse.Namespace):
@@ -73,6 +78,17 @@ class Arguments(argparse.Namespace):
         """Every file that `read` reads."""
         files = [] if self.names_dataset else self.files
         return [*(file.path for file in files), *self.options.systems, *self.options.side_files]
+
+    def paths(self, names: Iterable[str]) -> list[StrPath]:
+        """The values of those of the arguments that the verb has."""
+        return [path for name in names for path in listed(getattr(self, name, None) or [])]
+
+    def check_outputs(self) -> None:
+        """Refuse one that is also an input. A verb that `writes_back` may mark INPUT in place, and guards it itself."""
+        inputs = self.paths(OTHER_INPUTS)
+        if "inputs" in self and "writes_back" not in self:
+            inputs += [*self.inputs, *self.input_paths]
+        refuse_inputs(self.paths(OUTPUTS), inputs)
 
     def read(self, labelled: bool = False) -> Iterator[Segment]:
         """For a verb that needs `labelled` data, XLIFF that comes with no file of labels is read as post-edits."""

@@ -7,11 +7,13 @@ from cemt.checks import Checked
 from cemt.checks.checker import BUILT_IN, JOB_CHECKS, name_of
 from cemt.cli import results
 from cemt.cli.arguments import Arguments
-from cemt.cli.overwriting import refuse_overwriting
 from cemt.cli.parser import Parser, PrintAndExit
 from cemt.corpus.languages import UNKNOWN
 from cemt.corpus.records import Segment
+from cemt.decisions.tally import by_flag
 from cemt.errors import InputError
+from cemt.formats.overwriting import refuse_inputs
+from cemt.formats.writing import PAGE, check_output, is_page
 
 logger = logging.getLogger(__name__)
 
@@ -31,11 +33,12 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Arguments) -> int:
-    if is_page := (args.output or "").lower().endswith((".html", ".htm")):
+    if is_page(args.output):
         if args.to:
             raise InputError(f"{args.output} is the name of a page, and --to asks for {args.to}")
-        refuse_overwriting([args.output], args.input_paths)
-    writer = None if is_page else results.Writer(args)
+        refuse_inputs([args.output], args.input_paths)
+        check_output(args.output, PAGE)
+    writer = None if is_page(args.output) else results.Writer(args)
     checker, counts, flags = args.job_checker(), Counter[str](), Counter[str]()
 
     def check(segment: Segment) -> Checked:
@@ -51,7 +54,7 @@ def run(args: Arguments) -> int:
         write_check_page(((each, check(each).findings) for each in args.read()), args.output, title=args.input_name)
     else:
         writer.write(partial(map, check), lambda result: result.flags or not args.flagged)
-    kinds = ", ".join(f"{count:,} {flag}" for flag, count in flags.most_common())
+    kinds = by_flag(flags)
     logger.info(f"{counts['flagged']:,} of {counts['all']:,} segments flagged{kinds and ': '}{kinds}")
     if counts["unstated"] and "language" in checker.signature:
         logger.info(

@@ -1,8 +1,11 @@
 import json
+from typing import TYPE_CHECKING
 
 import cemt
-from cemt.cli.arguments import Arguments
 from cemt.cli.parser import Parser
+
+if TYPE_CHECKING:  # --help does without the readers
+    from cemt.cli.arguments import Arguments
 
 
 def add_arguments(parser: Parser) -> None:
@@ -10,7 +13,7 @@ def add_arguments(parser: Parser) -> None:
     parser.add_argument("--json", action="store_true", help="print everything, as JSON")
 
 
-def run(args: Arguments) -> None:
+def run(args: "Arguments") -> None:
     from cemt.estimator.folder import find, outside_code, read_manifest
     from cemt.reports.card import inspect_folder, print_card
 

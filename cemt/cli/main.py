@@ -69,10 +69,9 @@ def _run(argv: Sequence[str]) -> int | None:
     args = argparse.Namespace(overrides=list(argv[1:])) if argv[0] == "train" else verb.parse_args(argv[1:])
     if "model" in args or "output" in args:  # the other verbs are spared the readers' imports
         from cemt.cli.arguments import Arguments
-        from cemt.cli.overwriting import check_outputs
 
         args = Arguments(**vars(args))
-        check_outputs(args)
+        args.check_outputs()
     with _exit_on_sigterm():
         return import_module(f"cemt.cli.{argv[0]}").run(args)
 

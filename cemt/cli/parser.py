@@ -4,8 +4,6 @@ import argparse
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NoReturn
 
-import msgspec
-
 from cemt.errors import did_you_mean
 
 
@@ -137,6 +135,8 @@ def _names(text: str) -> list[str]:
 
 
 def _json(text: str) -> dict[str, Any]:
+    import msgspec  # --help does without it
+
     try:
         return msgspec.json.decode(text, type=dict[str, Any])
     except msgspec.DecodeError as error:

@@ -1,6 +1,7 @@
 import cemt
 from cemt.cli.arguments import Arguments
 from cemt.cli.parser import Parser
+from cemt.formats.writing import PAGE, check_output
 
 
 def add_arguments(parser: Parser) -> None:
@@ -14,6 +15,7 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Arguments) -> None:
+    check_output(args.output, PAGE)
     checker, judge, title = args.job_checker(), args.judge(), args.title or args.input_name
     estimator, segments = args.load_model(), args.read()
     cemt.write_report(

@@ -7,18 +7,16 @@ from itertools import islice, starmap
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from msgspec.json import encode
-
-from cemt.cli.arguments import Arguments
-from cemt.cli.overwriting import OTHER_INPUTS, paths_in, refuse_overwriting
+from cemt.cli.arguments import OTHER_INPUTS, Arguments
 from cemt.cli.parser import Parser
 from cemt.cli.streaming import Answer
 from cemt.decisions.verdict_files import Original, note_of, table_of
 from cemt.errors import InputError
-from cemt.files import StrPath
+from cemt.files import StrPath, identity
 from cemt.formats import writing
 from cemt.formats.documents.spreadsheet import table_bytes
-from cemt.formats.inputs import Input, identity, is_folder, is_several, report_skipped
+from cemt.formats.inputs import Input, is_folder, is_several, report_skipped
+from cemt.formats.overwriting import refuse_inputs, refuse_replacing
 from cemt.formats.reading import format_of
 from cemt.formats.writing import WRITTEN_BACK
 
@@ -54,7 +52,7 @@ class Writer:
             for files, path, format in self._outputs
             if path and not (format in WRITTEN_BACK and identity(path) == identity(files[0].path))
         ]
-        refuse_overwriting(self._replaced, [*args.input_paths, *paths_in(args, OTHER_INPUTS)])
+        refuse_inputs(self._replaced, [*args.input_paths, *args.paths(OTHER_INPUTS)])
         self._refuse_replacing()
 
     def write(self, answer: Answer, wanted: Callable[[Any], object] = lambda result: True) -> None:
@@ -78,7 +76,7 @@ class Writer:
                 original.require_unchanged()
                 content = original.marked(list(starmap(note_of, pairs)), args.set_state, args.leave_out, args.encoding)
             elif format == "jsonl":
-                content = b"".join(encode(result.to_dict()) + b"\n" for result, _ in pairs)
+                content = b"".join(writing.json_lines(result.to_dict() for result, _ in pairs))
             else:
                 content = table_bytes(table_of(list(starmap(note_of, pairs))), format)
             writes.append(partial(original.write if original else writing.write_bytes, content, path, args.overwrite))
@@ -94,7 +92,7 @@ class Writer:
 
     def _refuse_replacing(self) -> None:
         if not self._args.overwrite:
-            writing.refuse_replacing(*self._replaced, marks_only=self.is_one_stream)
+            refuse_replacing(*self._replaced, marks_only=self.is_one_stream)
 
 
 def _plan(args: Arguments) -> list[_Output]:

@@ -3,6 +3,7 @@ from pathlib import Path
 import cemt
 from cemt.cli.arguments import Arguments
 from cemt.cli.parser import Parser
+from cemt.formats.writing import is_page
 
 
 def add_arguments(parser: Parser) -> None:
@@ -23,14 +24,13 @@ def run(args: Arguments) -> None:
     from cemt.decisions.sampling import check_sample_path
     from cemt.reports.marking_page import write_marking_page
 
-    is_page = Path(args.output).suffix.lower() in (".html", ".htm")
-    if not is_page:
+    if not is_page(args.output):
         check_sample_path(args.output, args.overwrite)
     steps = {"checker": args.checker(), "judge": args.judge()}
     drawn = cemt.sample(
         args.load_model(), args.read(), args.n, share=args.share, accepted=args.accepted, seed=args.seed, **steps
     )
-    if is_page:
+    if is_page(args.output):
         write_marking_page(drawn.segments, args.output, title=Path(args.output).stem)
         how = f"Open {args.output} in a browser, mark the rows in their order, and save the marks"
     else:

@@ -4,7 +4,7 @@ from cemt.cli.arguments import Arguments
 from cemt.cli.parser import Parser
 from cemt.cli.streaming import stream
 from cemt.errors import InputError
-from cemt.formats.writing import check_records_path, write_records, write_text
+from cemt.formats.writing import check_output, write_records, write_text
 
 _LAYOUTS = ("wmt-sentences", "wmt-words", "wmt-spans", "seg-score", "seg-rating")
 
@@ -27,7 +27,7 @@ def run(args: Arguments) -> None:
         if args.top or args.rerank or args.explain:
             raise InputError("--to goes without --top, --rerank and --explain")
         return write_text(submission(args.load_model(), list(args.read()), args.to), args.output)
-    check_records_path(args.output)
+    check_output(args.output)
     estimator = args.load_model()
     watch = estimator.watch()
     score = partial(estimator.score, top=args.top, rerank=args.rerank, explain=args.explain, watch=watch)

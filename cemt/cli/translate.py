@@ -8,7 +8,7 @@ from cemt.corpus.records import Segment
 from cemt.errors import InputError
 from cemt.formats.inputs import is_folder, is_several
 from cemt.formats.reading import format_of, with_languages
-from cemt.formats.writing import check_records_path, write_records
+from cemt.formats.writing import check_output, write_records
 
 _SEARCH = ("nbest", "beam", "sample", "temperature", "seed", "max_length")
 
@@ -49,7 +49,7 @@ def run(args: Arguments) -> None:
     settings = {name: getattr(args, name) for name in _SEARCH if name in args}
     if args.force and settings:
         raise InputError(f"--force does not search, so it takes no --{next(iter(settings)).replace('_', '-')}")
-    check_records_path(args.output)
+    check_output(args.output)
     search = Search(**settings)
     segments = list(args.read() if args.force else _sources(args))  # bad input shows before hours of decoding
     languages = {"source_language": args.source_language, "target_language": args.target_language}

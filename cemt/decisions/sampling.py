@@ -22,8 +22,11 @@ from cemt.errors import InputError
 from cemt.estimator.estimator import Estimator
 from cemt.estimator.pairs import pair_of, pair_title
 from cemt.files import StrPath
+from cemt.formats.documents.spreadsheet import table_bytes
+from cemt.formats.documents.workbook import MAX_CELL
+from cemt.formats.overwriting import refuse_replacing
 from cemt.formats.values import parse_pair
-from cemt.formats.writing import format_for, refuse_replacing, write_records, write_rows
+from cemt.formats.writing import format_for, write_bytes, write_records
 from cemt.judge.judge import Judge
 from cemt.judge.prompt import with_context
 
@@ -31,7 +34,6 @@ _Item = TypeVar("_Item")
 
 _AT_ONCE = 32  # segments are scored; the rest of a job never is
 _PRECISIONS = (0.8, 0.9, 0.95, 0.98, 0.99)
-_CELL_LIMIT = 32_767  # characters, in Excel
 
 
 @dataclass
@@ -50,14 +52,15 @@ class Sample:
 
     def save(self, path: StrPath, *, overwrite: bool = False) -> None:
         """As a table with an empty column `kept` (.csv or .xlsx), or as records. Only `overwrite` replaces marks."""
-        if check_sample_path(path, overwrite) == "jsonl":
+        if (format := check_sample_path(path, overwrite)) == "jsonl":
             write_records(self.segments, path, overwrite)
             return
         rows = [_cells(segment) for segment in self.segments]
-        if any(len(str(row[draws.RECORD])) > _CELL_LIMIT for row in rows):
+        if any(len(str(row[draws.RECORD])) > MAX_CELL for row in rows):
             raise InputError(f"{path}: these records are too long for a table's cells; write .html or .jsonl")
         header = [heading for heading in rows[0] if heading == "kept" or any(row[heading] is not None for row in rows)]
-        write_rows([header, *([row[heading] for heading in header] for row in rows)], path, overwrite)
+        table = [header, *([row[heading] for heading in header] for row in rows)]
+        write_bytes(table_bytes(table, format), path, overwrite)
 
 
 def check_sample_path(path: StrPath, overwrite: bool) -> str:

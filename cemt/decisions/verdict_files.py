@@ -12,13 +12,14 @@ from typing import TYPE_CHECKING, Any
 from cemt.checks import Checked
 from cemt.corpus.records import Hypothesis, Segment
 from cemt.errors import InputError
-from cemt.files import StrPath, same_file
+from cemt.files import StrPath, identity
 from cemt.formats.documents import po, workbook_verdicts, xliff
 from cemt.formats.documents.notes import Note, require_same_text
-from cemt.formats.documents.spreadsheet import is_own_table
+from cemt.formats.documents.spreadsheet import is_own_table, table_bytes
 from cemt.formats.lines import ENCODING, name_of, open_bytes
+from cemt.formats.overwriting import refuse_inputs
 from cemt.formats.reading import format_of, read
-from cemt.formats.writing import MARKED, TABLES, WRITTEN_BACK, output_format, table_bytes, write_bytes, write_records
+from cemt.formats.writing import MARKED, TABLES, WRITTEN_BACK, output_format, write_bytes, write_records
 from cemt.judge.reply import finding_of
 
 if TYPE_CHECKING:
@@ -57,8 +58,8 @@ def write_verdicts(
     """
     own = None if document is None else format_of(document, default=format or "")
     format = output_format(path, format, own, set_state)
-    if document is not None and path is not None and format not in WRITTEN_BACK and same_file(document, path):
-        raise InputError(f"{path} is also the input, and writing would destroy it; name another output")
+    if document is not None and path is not None and format not in WRITTEN_BACK:
+        refuse_inputs([path], [document])
     if format == "jsonl":
         write_records(verdicts, path, overwrite)
         return
@@ -106,7 +107,7 @@ class Original:
 
     def write(self, marked: bytes, path: StrPath | None, overwrite: bool) -> None:
         self.require_unchanged()
-        write_bytes(marked, path, overwrite, keeps_content=path is not None and same_file(self._path, path))
+        write_bytes(marked, path, overwrite, keeps_content=path is not None and identity(self._path) == identity(path))
 
 
 def note_of(result: "Verdict | Checked", segment: Segment) -> Note:

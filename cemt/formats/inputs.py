@@ -86,12 +86,6 @@ def is_several(paths: Paths) -> bool:
     return len(places) != 1 or is_folder(places[0])
 
 
-def identity(path: StrPath) -> tuple[int, int] | None:
-    """What all names of one regular file share. None where there is no such file."""
-    file = Path(path).expanduser()
-    return (file.stat().st_dev, file.stat().st_ino) if path != "-" and file.is_file() else None
-
-
 def find(paths: Paths, wanted: Callable[[Path], bool]) -> list[Input]:
     """The files that are named, and the wanted ones in the folders that are, in order. Each file comes once."""
     places = listed(paths)

@@ -1,6 +1,5 @@
 """From a judge's reply to errors at places in the text, and a score."""
 
-import unicodedata
 from collections.abc import Iterator
 from typing import Any, Self
 
@@ -8,6 +7,7 @@ import msgspec
 import regex
 
 from cemt.corpus.findings import Finding, Severity, Side, Span
+from cemt.corpus.normalizing import composed, decomposed
 
 _PENALTIES = {"minor": 1, "major": 5}  # MQM's
 _WORST = 25
@@ -123,5 +123,5 @@ def _occurrences(words: str, text: str) -> Iterator[list[tuple[int, int]]]:
 
 def _either_form(letter: str) -> str:
     """A pattern for a letter whose accents may be composed or not."""
-    forms = dict.fromkeys((letter, unicodedata.normalize("NFC", letter), unicodedata.normalize("NFD", letter)))
+    forms = dict.fromkeys((letter, composed(letter), decomposed(letter)))
     return f"(?:{'|'.join(map(regex.escape, forms))})"

@@ -15,6 +15,7 @@ from cemt.cache import cache_entry
 from cemt.errors import InputError
 from cemt.files import StrPath, output
 from cemt.formats.lines import filled_lines, name_of
+from cemt.formats.writing import write_records
 from cemt.judge.reply import Reply
 
 logger = logging.getLogger(__name__)
@@ -47,10 +48,8 @@ class ReplyStore:
 
 def write_requests(requests: Mapping[str, Mapping[str, Any]], path: StrPath) -> None:
     """`requests` are by digest, which finds each reply its place whatever their order."""
-    with output(path) as file:
-        for custom_id, body in sorted(requests.items()):
-            line = {"custom_id": custom_id, "method": "POST", "url": "/v1/chat/completions", "body": body}
-            file.write(msgspec.json.encode(line) + b"\n")
+    common = {"method": "POST", "url": "/v1/chat/completions"}
+    write_records(({"custom_id": key, **common, "body": body} for key, body in sorted(requests.items())), path)
 
 
 class _BatchLine(msgspec.Struct):

@@ -12,7 +12,8 @@ import jinja2
 from cemt.corpus.findings import Finding
 from cemt.corpus.records import Segment
 from cemt.errors import InputError
-from cemt.files import StrPath, output
+from cemt.files import StrPath
+from cemt.formats.writing import PAGE, format_for, write_bytes
 from cemt.reports.page_text import segment_row
 
 T = TypeVar("T")
@@ -45,6 +46,7 @@ def numbered(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 def write_page(template: str, path: StrPath, title: str, data: dict[str, Any], **values: Any) -> None:
     """`values` go to the template, and `data`, with its "rows", to the page's scripts."""
+    format_for(path, PAGE)
     if not data["rows"]:
         raise InputError("the input has no segments")
     loader = jinja2.PackageLoader("cemt.reports", "assets")
@@ -52,5 +54,4 @@ def write_page(template: str, path: StrPath, title: str, data: dict[str, Any], *
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":"), "allow_nan": False}
     environment.filters["commas"] = "{:,}".format
     page = environment.get_template(template).render(title=title, data=data | {"title": title}, **values)
-    with output(path) as file:
-        file.write(page.encode(errors="replace"))  # a file's name need not be UTF-8
+    write_bytes(page.encode(errors="replace"), path, marks_only=True)  # a file's name need not be UTF-8

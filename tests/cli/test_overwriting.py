@@ -6,9 +6,8 @@ from importlib import import_module
 
 import pytest
 
-from cemt.cli.arguments import Arguments
+from cemt.cli.arguments import OTHER_INPUTS, OUTPUTS, Arguments
 from cemt.cli.main import VERBS
-from cemt.cli.overwriting import OTHER_INPUTS, OUTPUTS
 from cemt.cli.parser import Parser
 from cemt.formats.inputs import Options
 

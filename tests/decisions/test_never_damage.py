@@ -10,7 +10,8 @@ import openpyxl
 import pytest
 
 import cemt
-from cemt.formats.writing import write_records, write_rows
+from cemt.formats.documents.spreadsheet import table_bytes
+from cemt.formats.writing import write_bytes, write_records
 
 XLIFF = """<xliff version="1.2"><file><body><trans-unit id="1"><source>2 <x id="1"/>kara</source>
 <target>2 <x id="1"/>béch</target></trans-unit></body></file></xliff>"""
@@ -33,7 +34,7 @@ def document(write, tmp_path):
     def document(name, folder="job"):
         path = write(f"{folder}/{name}", TEXTS.get(name, ""))
         if name not in TEXTS:
-            write_rows([["source", "mt"], ["2 kara", "2 béch"]], path)
+            write_bytes(table_bytes([["source", "mt"], ["2 kara", "2 béch"]], path.suffix[1:]), path)
         return path
 
     return document
@@ -148,7 +149,7 @@ def test_corrections_that_are_saved_during_the_run_stay(triage, document, meanwh
 
 def test_a_file_that_cemt_never_wrote_is_not_replaced(estimator, document, write):
     verdicts, theirs = list(cemt.triage(estimator, cemt.read(document("a.csv")), confidence=0)), write("b.csv", "mine")
-    for writing in (lambda: cemt.write_verdicts(verdicts, theirs), lambda: write_rows([["a"]], theirs)):
+    for writing in (lambda: cemt.write_verdicts(verdicts, theirs), lambda: write_bytes(b"a", theirs)):
         with pytest.raises(cemt.InputError, match="not known to be cemt's"):
             writing()
     assert theirs.read_text() == "mine"
@@ -173,6 +174,17 @@ def test_marks_in_records_are_not_replaced(cli, triage, text_run, document, writ
     assert marks.read_bytes() != content
 
 
+def test_a_page_or_a_batch_never_replaces_marks(cli, estimator, document, write):
+    path, table, records = document("a.csv"), write("marks.csv", "mine"), write("marks", MARKED)
+    for command in (["report", "no-model", path, "-o"], ["judge", path, "--judge", "mock", "--batch-out"]):
+        assert "not as .csv" in cli(*command, table).error
+        assert "writing would destroy it" in cli(*command, records).error
+    for marks in (table, records):
+        with pytest.raises(cemt.InputError):
+            cemt.write_report(estimator, cemt.read(path), marks)
+    assert (table.read_text(), records.read_text()) == ("mine", MARKED)
+
+
 def test_records_are_replaced_unless_someone_has_marked_them(cli, write):
     marks, output = write("marks.jsonl", MARKED), write("out.jsonl", '{"id": "0", "hypotheses": []}\n')
     for _ in range(2):  # at first the output has no marks, and then only those that cemt wrote
@@ -190,11 +202,11 @@ def test_the_output_is_written_without_a_cache(document, write, monkeypatch, cap
 
 @pytest.mark.parametrize("name", ["a.csv", "a.tsv", "a.xlsx", "a.CSV.gz", "a.xlsx.gz", "a.jsonl", "a.jsonl.gz"])
 def test_the_extension_says_what_is_written(tmp_path, name):
-    write_rows([["source", "translation"], ["a, b", "_x000D_ <c>"]], tmp_path / name)
+    cemt.write_verdicts([cemt.Verdict(1, "accept", 0.9, [], "a, b", "_x000D_ <c>", [])], tmp_path / name)
     content = (tmp_path / name).read_bytes()
     content = gzip.decompress(content) if name.endswith(".gz") else content
     if "jsonl" in name:
-        assert json.loads(content) == {"source": "a, b", "translation": "_x000D_ <c>"}
+        assert json.loads(content).items() >= {"source": "a, b", "text": "_x000D_ <c>"}.items()
     else:
         assert [(s.source, s.hypotheses[0].text) for s in cemt.read(tmp_path / name)] == [("a, b", "_x000D_ <c>")]
 

@@ -10,8 +10,8 @@ import pytest
 import cemt
 from cemt.decisions.verdict_files import table_of
 from cemt.formats.documents.notes import Note
+from cemt.formats.documents.spreadsheet import table_bytes
 from cemt.formats.documents.xliff import with_verdicts
-from cemt.formats.writing import write_rows
 
 ACCEPT, REVIEW = Note(True, 0.9), Note(False, 0.1, ["<你>"], ["tag"], findings=["It has ]]> & \x0b."])
 TEXTS = ["a", " é ", "&#233;&amp;", "<![CDATA[<b>]]>", "<!-- c -->d", "<?pi x?>e", "\r\n\tf", "<ph id='1'/>g"]
@@ -83,6 +83,6 @@ def test_a_table_of_verdicts_has_every_cell_of_its_input(write, tmp_path, suffix
     ]
     csv.writer(text := io.StringIO()).writerows([["source", "translation", "Client", "Due"], *rows])
     notes = [REVIEW._replace(segment=segment) for segment in cemt.read(write("a.csv", text.getvalue()))]
-    write_rows(table_of(notes), tmp_path / f"b.{suffix}")
+    (tmp_path / f"b.{suffix}").write_bytes(table_bytes(table_of(notes), suffix))
     again = cemt.read(tmp_path / f"b.{suffix}")
     assert [[s.source, s.hypotheses[0].text, s.row.cells["Client"], s.row.cells["Due"]] for s in again] == rows

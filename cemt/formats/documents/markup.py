@@ -3,9 +3,9 @@
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from html import escape
 from typing import IO, Any
 from xml.parsers import expat
-from xml.sax.saxutils import quoteattr
 
 from cemt.corpus.limits import MAX_LINE_BYTES, MAX_XML_TEXT_BYTES
 from cemt.errors import InputError
@@ -185,9 +185,9 @@ def with_attributes(xml: bytes, element: Element, attributes: dict[str, str], en
             name = next(names)
             prefixes[name.rpartition(":")[0]] = found[1].rpartition(":")[0]
             if (value := missing.pop(name, None)) not in (None, element.attributes[name]):
-                written = written.removesuffix(found[2]) + quoteattr(value)
+                written = written.removesuffix(found[2]) + f'"{escape(value)}"'
         tag += written
     for name, value in missing.items():
         prefix, colon, local = name.rpartition(":")
-        tag += f" {prefixes.get(prefix, prefix)}{colon}{local}={quoteattr(value)}"
+        tag += f' {prefixes.get(prefix, prefix)}{colon}{local}="{escape(value)}"'
     return element.start, element.start + len(text[:end].encode(encoding)), tag.encode(encoding)

@@ -11,8 +11,8 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from html import escape
 from typing import Any, NamedTuple
-from xml.sax.saxutils import escape
 
 from cemt.errors import InputError
 from cemt.formats.inputs import warn_once
@@ -155,7 +155,7 @@ def cell_xml(column: int, row: int, value: object, style: str | None, prefix: st
     if len(text := str(value)) > MAX_CELL:
         raise InputError(f"row {row}: {len(text):,} characters, but a cell holds {MAX_CELL:,}; write CSV")
     text = re.sub(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-F]{4}_)", lambda found: f"_x{ord(found[0]):04X}_", text)
-    string = f'<{prefix}is><{prefix}t xml:space="preserve">{escape(text)}</{prefix}t></{prefix}is>'
+    string = f'<{prefix}is><{prefix}t xml:space="preserve">{escape(text, quote=False)}</{prefix}t></{prefix}is>'
     return f'{start} t="inlineStr">{string}</{prefix}c>'
 
 

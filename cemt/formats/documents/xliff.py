@@ -5,9 +5,9 @@ import logging
 import re
 from collections import ChainMap
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from html import escape
 from itertools import groupby
 from typing import IO
-from xml.sax.saxutils import escape
 
 from cemt.corpus.records import Hypothesis, Plural, Segment
 from cemt.errors import InputError
@@ -219,7 +219,7 @@ def _with_notes(xliff: bytes, unit: Element, texts: list[str], encoding: str) ->
     if not texts:
         return edits
     marks = f'from="{AUTHOR}" annotates' if unit.name == "trans-unit" else f'category="{AUTHOR}" appliesTo'
-    notes = [f'<{unit.prefix}note {marks}="target">{escape(text)}</{unit.prefix}note>' for text in texts]
+    notes = [f'<{unit.prefix}note {marks}="target">{escape(text, quote=False)}</{unit.prefix}note>' for text in texts]
     if unit.name == "trans-unit" or others:
         neighbour = max([*unit.children("source", "seg-source", "target"), *others], key=lambda each: each.start)
         at = neighbour.end
