@@ -8,10 +8,10 @@ from cemt.corpus.normalizing import single_spaced
 from cemt.corpus.records import Segment
 from cemt.errors import InputError
 from cemt.files import StrPath
-from cemt.formats.documents.spreadsheet import find_tables
+from cemt.formats.documents.table import read_list
 
 _FIELDS = ("source", "translation", "text")  # `text` is what a finding marks
-_HEADINGS = {"flags": "flag", "target": "translation"}
+_HEADINGS = {"flag": "flag", "flags": "flag", "text": "text"}  # beyond the usual ones of a table
 
 
 class IgnoreList:
@@ -22,13 +22,13 @@ class IgnoreList:
 
     def __init__(self, path: StrPath) -> None:
         self._rules: set[tuple[str, ...]] = set()
-        for table in find_tables(path, _is_header, "`flag`, and `source`, `translation` or `text`"):
-            for number, cells in table.rows():
-                row = dict(zip(map(_role, table.header), map(_plain, cells), strict=False))
-                texts, flags = [row.get(field, "") for field in _FIELDS], row.get("flag", "").replace(",", " ").split()
-                if flags and not any(texts):
-                    raise InputError(f"{table.origin(number)}: name a text; to switch a check off, use --skip-checks")
-                self._rules.update((flag.lower().replace("-", "_"), *texts) for flag in flags)
+        expected = "`flag`, and `source`, `translation` or `text`"
+        for origin, row in read_list(path, [{"flag"}, set(_FIELDS)], expected, own_roles=_HEADINGS):
+            texts = [_plain(row.get(field, "")) for field in _FIELDS]
+            flags = row.get("flag", "").replace(",", " ").split()
+            if flags and not any(texts):
+                raise InputError(f"{origin}: name a text; to switch a check off, use --skip-checks")
+            self._rules.update((flag.lower().replace("-", "_"), *texts) for flag in flags)
 
     @property
     def digest(self) -> str:
@@ -39,16 +39,6 @@ class IgnoreList:
         marked = (source if finding.side == "source" else translation)[finding.start : finding.end]
         cells = (("", _plain(text)) for text in (source, translation, marked))  # that a matching row may have
         return not self._rules.isdisjoint(product([finding.flag], *cells))
-
-
-def _is_header(cells: list[str]) -> bool:
-    roles = set(map(_role, cells))
-    return "flag" in roles and not roles.isdisjoint(_FIELDS)
-
-
-def _role(heading: str) -> str:
-    name = heading.strip().lower()
-    return _HEADINGS.get(name, name)
 
 
 def _plain(text: str) -> str:

@@ -43,7 +43,7 @@ class Row(NamedTuple):
     number: int  # from 1
     header: int | None  # the number of the header's row
     values: list[str]  # every cell, in order
-    details: dict[str, str]  # the filled cells that are no text and no score, by role, such as "severity"
+    by_role: dict[str, str]  # the cells of the columns that have a role, such as "severity"
 
 
 class Hypothesis(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):

@@ -98,7 +98,7 @@ def audit(
         max_ter: for post-edits: a translation is correct up to this TER.
     """
     job, marks = Triage(estimator, checker=checker, judge=judge), marks_for(estimator, segments, max_ter)
-    by_pair, _ = marks.by_pair(estimator, checker)
+    by_pair, _ = marks.by_pair(estimator, checker or Checker())
     labels = {pair: _accepted_labels(members, job) for pair, members in by_pair.items() if members}
     labels = {pair: found for pair, found in labels.items() if True in found or False in found}
     job.warn()

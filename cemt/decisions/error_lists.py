@@ -1,7 +1,7 @@
 """A job that was reviewed in full, with the errors that were found in a list beside it, such as an LQA sheet."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
 from cemt.corpus.languages import language_of
@@ -10,8 +10,7 @@ from cemt.corpus.records import Segment, checked
 from cemt.decisions.marks import MAJOR_ERRORS, unlabelled
 from cemt.errors import InputError
 from cemt.files import StrPath
-from cemt.formats.documents.spreadsheet import find_tables
-from cemt.formats.documents.table import usual_role
+from cemt.formats.documents.table import read_list
 from cemt.formats.lines import ENCODING, extension, filled_lines, name_of
 from cemt.formats.values import parse_kept, parse_pair, parse_severity
 
@@ -33,7 +32,11 @@ def with_errors(job: Iterable[Segment], path: StrPath, *, encoding: str = ENCODI
         for name, value in zip(_NAMES, values, strict=True):
             if value is not None:
                 index[name, single_spaced(str(value))].add(number)
-    if not (rows := list(_rows(path, encoding))):  # as a failed export leaves it
+    if extension(path) == "txt":
+        rows = [(origin, {"id": line}) for origin, line in filled_lines(path, encoding)]
+    else:
+        rows = list(read_list(path, [set(_NAMES)], "a column named id, key, source or translation", encoding))
+    if not rows:  # as a failed export leaves it
         raise InputError(f"{name_of(path)} lists nothing; if no segment was wrong, say so in a column kept")
     errors: Counter[int] = Counter()
     for origin, cells in rows:
@@ -42,23 +45,6 @@ def with_errors(job: Iterable[Segment], path: StrPath, *, encoding: str = ENCODI
     for number, segment in enumerate(segments):
         segment.hypotheses[0].quality = {MAJOR_ERRORS: errors[number]}
     return segments
-
-
-def _rows(path: StrPath, encoding: str) -> Iterator[tuple[str, dict[str, str]]]:
-    """Each row's place, and its filled cells by their roles."""
-    if extension(path) == "txt":
-        yield from ((origin, {"id": line}) for origin, line in filled_lines(path, encoding))
-        return
-
-    def rank(header: Sequence[str]) -> int:
-        roles = set(map(usual_role, header)) - {None}
-        return len(roles) if roles & set(_NAMES) else 0
-
-    for table in find_tables(path, rank, "a column named id, key, source or translation", encoding=encoding):
-        roles = [usual_role(heading) for heading in table.header]
-        for number, row in table.rows():
-            if cells := {role: cell for role, cell in zip(roles, row, strict=False) if role and cell.strip()}:
-                yield table.origin(number), cells
 
 
 def _is_major(cells: dict[str, str], origin: str) -> bool:

@@ -17,7 +17,6 @@ from cemt.errors import InputError
 from cemt.estimator.estimator import Estimator
 from cemt.estimator.oversized import measurable
 from cemt.estimator.pairs import pair_of
-from cemt.formats.documents.table import usual_role
 from cemt.formats.values import parse_severity
 from cemt.labels.config import SentenceLabels
 from cemt.resources.measure_counts import MeasureCounts
@@ -51,9 +50,9 @@ class Marks(NamedTuple):
     labels: SentenceLabels
     meaning: str
 
-    def by_pair(self, estimator: Estimator, checker: Checker | None) -> tuple[dict[str, list[Mark]], Counter[str]]:
+    def by_pair(self, estimator: Estimator, checker: Checker) -> tuple[dict[str, list[Mark]], Counter[str]]:
         """The marks of each language pair, each source once, and how many are left out for each cause."""
-        marks, left_out = list(self._marks(estimator, checker or Checker())), Counter[str]()
+        marks, left_out = list(self._marks(estimator, checker)), Counter[str]()
         ends = {mark.draw.sample: mark.draw.position for mark in marks if mark.draw and mark.correct is not None}
         pairs: dict[str, dict[int, Mark]] = {}
         for mark in marks:
@@ -82,7 +81,7 @@ def marks_for(estimator: Estimator, segments: Iterable[Segment], max_ter: float 
     rows = whole_samples(list(measurable(segments, tokenizer(estimator.manifest.tokenizer))))
     if not rows:
         raise InputError("the input has no segments")
-    if all(_cell(row, "verdict") == "review" for row in rows):
+    if all(row.row and row.row.cells.get("verdict") == "review" for row in rows):
         raise InputError("these are only rows that triage sent to review, so no random sample; use cemt sample")
     sampled = Draw.of(rows[0]) is not None
     if max_ter is not None:
@@ -175,8 +174,7 @@ def _severities(row: Segment) -> list[str | None]:
 
 def _cell(row: Segment, role: str) -> str | None:
     """None if the segment's table has no such column."""
-    cells = row.row.cells if row.row else {}
-    return next((cell for heading, cell in cells.items() if (usual_role(heading) or heading) == role), None)
+    return row.row.by_role.get(role) if row.row else None
 
 
 def _with_mark(row: Segment, mark: bool | None) -> Segment:

@@ -115,7 +115,7 @@ def sample(
     if accepted:
         job = Triage(estimator, checker=job_checker, judge=judge)
     else:  # a proof also covers a stream, which accepts what only the checks of a whole job flag
-        job = Triage(estimator, confidence=0, checker=checker)
+        job = Triage(estimator, confidence=0, checker=job_checker.for_job([]))
 
     pairs: dict[str, list[Segment]] = defaultdict(list)
     for segment in given:
@@ -136,11 +136,11 @@ def sample(
         model = draws.accepted_digest(job, cut) if accepted else draws.model_digest(job)
         how = len(chosen), pool, _passed_over(seen, len(chosen), accepted), model, draws.digest(job.checker.signature)
         name = draws.digest(name, how, [draws.text_digest(segment) for segment in chosen])
-        for position, segment in enumerate(chosen, 1):
-            flagged = not accepted and draws.is_flagged_in_job(segment, job_checker)
+        in_job = [not accepted and draws.is_flagged_in_job(segment, job_checker) for segment in chosen]
+        for position, (segment, flagged) in enumerate(zip(chosen, in_job, strict=True), 1):
             drawn.segments.append(_to_mark(segment, Draw(name, position, *how, draws.text_digest(segment), flagged)))
         drawn.notes.append(f"{pair_title(pair)}: {len(chosen):,} segments to mark, of {len(population):,}.")
-        drawn.notes += (f"  {note}" for note in _notes(seen, len(chosen), accepted, cut.precision))
+        drawn.notes += (f"  {note}" for note in _notes(seen, len(chosen), sum(in_job), accepted, cut.precision))
     job.warn()
     if not drawn.segments:
         raise InputError(f"there is nothing to mark. {' '.join(drawn.notes)}")
@@ -197,8 +197,13 @@ def _to_mark(segment: Segment, draw: Draw) -> Segment:
     return changed(unlabelled(segment), meta=others | {draws.HEADING: str(draw)})
 
 
-def _notes(seen: Sequence[Assessment], size: int, for_audit: bool, guaranteed: float | None) -> Iterator[str]:
-    """What a sample of this size has passed over, and what its marks can show."""
+def _notes(
+    seen: Sequence[Assessment], size: int, in_job: int, for_audit: bool, guaranteed: float | None
+) -> Iterator[str]:
+    """What a sample of this size has passed over, and what its marks can show.
+
+    A check of the whole job flags `in_job` of its rows, which a proof counts only if they are wrong.
+    """
     candidates = sum(each.accepted for each in seen)
     if candidates < len(seen):
         flags = Counter(flag for each in seen for flag in each.flags)
@@ -208,8 +213,10 @@ def _notes(seen: Sequence[Assessment], size: int, for_audit: bool, guaranteed: f
         yield f"They come from the most confident {size / len(seen):.0%}, so no more can skip review."
     if size and guaranteed and (fall := noticed_fall(size, guaranteed)):
         yield f"An audit of them notices a fall from {guaranteed:g} to {fall:.2f} nine times in ten."
-    for precision in _PRECISIONS if size and not for_audit else ():
-        if (allowed := allowed_mistakes(size, precision)) is None:
+    if in_job:
+        yield f"A check of the whole job flags {in_job:,} of them, which count only if they are marked no."
+    for precision in _PRECISIONS if size > in_job and not for_audit else ():
+        if (allowed := allowed_mistakes(size - in_job, precision)) is None:
             yield f"They cannot prove a precision of {precision:g}, even if all are kept."
             return
         condition = f"at most about {allowed:,} are marked no" if allowed else "none is marked no"

@@ -52,6 +52,7 @@ def threshold(
     """
     if not (0 < precision < 1 and 0.5 <= level < 1):
         raise InputError(f"precision must lie between 0 and 1, and level between 0.5 and 1: got {precision}, {level}")
+    checker = (checker or Checker()).for_job([])  # as for a stream, even if the caller has shown it a job
     job = Triage(estimator, confidence=0, checker=checker, judge=judge)  # which accepts all that any cut could
     if judge is None and judge_share != 1:
         raise InputError("a share for the judge needs a judge")
@@ -148,7 +149,8 @@ def _prove(unproved: Cut, marks: Sequence[Mark], job: Triage, judge_share: float
 def _at_worst(mark: Mark, assessment: Assessment, weighing: Weighing | None) -> Assessment:
     """As the proof counts it: a check of the whole job holds back a correct segment, but never a wrong one.
 
-    A file gets those checks, a stream does not, and a request gets them in part. The bound then holds for all three.
+    A file gets those checks and a stream does not, and the bound then holds for both. Whether a row is left out depends
+    on its label, but the rows that stay are still a random sample of the segments that would stay.
     """
     held_back = [_FLAGGED_IN_JOB] if mark.flagged_in_job and mark.correct else []
     return assessment._replace(objections=assessment.objections + held_back, cut=Cut(0.0, weighing=weighing))

@@ -21,7 +21,7 @@ from cemt.estimator.cut import Cut
 from cemt.estimator.drift import DriftMonitor
 from cemt.estimator.estimator import Estimator
 from cemt.estimator.results import DIGITS, ScoredHypothesis
-from cemt.estimator.spans import doubtful_spans, most_suspect
+from cemt.estimator.spans import marked_spans, most_suspect
 from cemt.features.judges import scorers_among
 from cemt.judge.judge import Judge, failure_warning
 from cemt.judge.prompt import Question, with_context
@@ -152,16 +152,10 @@ class Chain:
                 yield segment, result.hypotheses[0]
 
     def _score_and_check(self, segments: Iterable[Segment]) -> Iterator[Assessment]:
-        levels = self.estimator.manifest.levels
         for segment, first in self._score(segments, self._drift):
-            yield Assessment(
-                segment,
-                first,
-                [*self.checker(segment), *(first.findings or ()), *self._lacks_all_scores(segment)],
-                doubtful_spans(first.text, first.words, levels.get("word")),
-                doubtful_spans(segment.source or "", first.source_words, levels.get("source_word"), "source"),
-                self.acceptance.cut_for(segment.languages),
-            )
+            objections = [*self.checker(segment), *(first.findings or ()), *self._lacks_all_scores(segment)]
+            doubtful, omitted = marked_spans(first, segment.source, self.estimator.manifest.levels)
+            yield Assessment(segment, first, objections, doubtful, omitted, self.acceptance.cut_for(segment.languages))
 
     def _lacks_all_scores(self, segment: Segment) -> Iterator[Finding]:
         """With none of its outside scores, the layer over them can only give the share that is usually correct."""

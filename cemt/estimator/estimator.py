@@ -27,7 +27,7 @@ from cemt.estimator.oversized import OVER_LIMIT, measurable, scorable
 from cemt.estimator.pairs import pair_of
 from cemt.estimator.results import FeatureTable, Result, ScoredHypothesis, by_confidence, scored_words, shown_columns
 from cemt.estimator.sources import KnownSources
-from cemt.estimator.spans import doubtful_spans, span_counts
+from cemt.estimator.spans import marked_spans, span_counts
 from cemt.estimator.tuning import level_metrics
 from cemt.features.catalogue import catalogue
 from cemt.features.feature import Context, Feature, columns
@@ -100,15 +100,19 @@ class Estimator:
             raise InputError(f"top must be at least 1, not {top}")
         if rerank:
             self.manifest.need_sentences("reranking")
+        with_severity = {name: level for name, level in self.manifest.levels.items() if "major" in level.thresholds}
         for scored in self.run(segments, watch):
             results, kept = list(self.results(scored)), []
             hypotheses = [hypothesis for result in results for hypothesis in result.hypotheses]
-            for result, start in zip(results, scored.chunk.lists.starts.tolist(), strict=True):
+            starts = scored.chunk.lists.starts.tolist()
+            for segment, result, start in zip(scored.segments, results, starts, strict=True):
                 listed = result.hypotheses
                 order = (by_confidence(listed) if rerank else range(len(listed)))[:top]
                 result.hypotheses = [listed[place] for place in order]
                 for place in order:
                     listed[place].rank = place if rerank else None
+                    if with_severity:
+                        listed[place].errors = [*chain(*marked_spans(listed[place], segment.source, with_severity))]
                     kept.append(start + place)
             if explain:
                 self._explain(scored, hypotheses, np.array(kept))
@@ -155,21 +159,17 @@ class Estimator:
         return chunk, Batch(**fields, texts=texts)
 
     def results(self, scored: Scored) -> Iterator[Result]:
-        """One for each segment of a chunk from `run`."""
+        """One for each segment of a chunk from `run`, without the `errors` that `score` adds."""
         chunk, given = scored.chunk, (h for segment in scored.segments for h in segment.hypotheses)
         hypotheses = [ScoredHypothesis(h.text, system=h.system, meta=h.meta) for h in given]
         for level, outputs in scored.outputs.items():
-            interpreted, trained = self.manifest.interpret(level, outputs, scored.layout), self.manifest.levels[level]
+            interpreted = self.manifest.interpret(level, outputs, scored.layout)
             if (field := LEVELS[level].output) is None:
                 for hypothesis, *shown in zip(hypotheses, *shown_columns(interpreted), strict=True):
                     hypothesis.confidence, hypothesis.score, hypothesis.estimate = shown
                 continue
-            worded = scored_words(chunk, level, interpreted)
-            for hypothesis, (text, _), words in zip(hypotheses, chunk.worded(level), worded, strict=True):
+            for hypothesis, words in zip(hypotheses, scored_words(chunk, level, interpreted), strict=True):
                 setattr(hypothesis, field, words)
-                if "major" in trained.thresholds:
-                    spans = doubtful_spans(text, words, trained, LEVELS[level].side)
-                    hypothesis.errors = [*(hypothesis.errors or ()), *spans]
         for row, findings in scored.findings.items():
             hypotheses[row].findings, hypotheses[row].flags = findings, [finding.flag for finding in findings]
             if findings[0].flag == OVER_LIMIT:

@@ -2,7 +2,7 @@
 
 import logging
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -66,8 +66,11 @@ def check_replaceable(path: StrPath) -> None:
         )
 
 
-def _replaced_cut(folder: Path) -> Cut | None:
-    """Other files may lie beside a model. A folder with files and no model, or with subfolders, is refused."""
+def _replaced_cut(folder: Path, renewed: Collection[str] = ()) -> Cut | None:
+    """A cut in the folder for a language pair that is not `renewed`. It warns if it cannot tell.
+
+    Other files may lie beside a model. A folder with files and no model, or with subfolders, is refused.
+    """
     if not folder.exists():
         return None
     if not folder.is_dir():
@@ -77,15 +80,18 @@ def _replaced_cut(folder: Path) -> Cut | None:
         is_system = entry.name.startswith(".") or entry.name.lower() in _SYSTEM_FILES
         if not is_system and (entry.is_dir() or not has_model):
             raise InputError(f"{folder} holds something other than a model ({entry.name}); choose another folder")
-    with suppress(FileNotFoundError, InputError):  # a damaged model may be replaced too
-        return next(iter(read_manifest(folder).all_cuts.values()), None)
-    return None
+    try:
+        cuts = read_manifest(folder).all_cuts if (folder / MANIFEST).exists() else {}
+    except InputError:
+        logger.warning(f"the model in {folder} is damaged or from a newer cemt, and is replaced with any cut it has")
+        return None
+    return next((cut for pair, cut in cuts.items() if pair not in renewed), None)
 
 
 def write(path: StrPath, model: Contents) -> None:
     """Other files in the folder are kept."""
     folder = Path(path).expanduser()
-    if (dropped := _replaced_cut(folder)) and not model.manifest.all_cuts:
+    if dropped := _replaced_cut(folder, model.manifest.all_cuts):
         logger.info(f"the cut in {folder}, for a precision of {dropped.precision:g}, is dropped with its model")
     manifest, files = model.packed()
     files[MANIFEST] = _json(manifest)

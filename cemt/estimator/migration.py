@@ -10,10 +10,11 @@ _RESOURCE_NEEDS = ("arpa", "encoder", "sentence_labels", "word_labels", "wordnet
 
 def migrate_manifest(stored: dict[str, Any]) -> None:
     """Bring the content of a model.json to the present format, one format at a time."""
-    resources = stored.get("resources", {})
+    resources = stored["resources"] = msgspec.convert(stored.get("resources", {}), dict[str, Any])
     if stored.get("format") == 1:
         for old, new in (("met", "provided"), ("requires", "requires")):
-            stored[new] = [need for need in stored.get(old, ()) if need not in _RESOURCE_NEEDS]
+            needs = msgspec.convert(stored.get(old, []), list[str])
+            stored[new] = [need for need in needs if need not in _RESOURCE_NEEDS]
         resources["wordnet"] = resources.get("wordnet_version") is not None
         stored.update(trained_in=1, format=2)
     if stored.get("format") == 2:

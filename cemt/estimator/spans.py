@@ -10,7 +10,7 @@ from cemt.corpus.chunk import Chunk
 from cemt.corpus.findings import Severity, Side, Span
 from cemt.corpus.records import Segment
 from cemt.estimator.manifest import Manifest, TrainedLevel
-from cemt.estimator.results import ScoredWord, confidence_or_score, scored_words
+from cemt.estimator.results import ScoredHypothesis, ScoredWord, confidence_or_score, scored_words
 from cemt.metrics.spans import SpanCounts
 
 
@@ -27,6 +27,14 @@ def doubtful_spans(
     assert mark is not None
     groups = groupby(words, key=lambda word: confidence_or_score(word) < mark and word.start in markable)
     return [_span(text, list(run), side, major) for is_doubtful, run in groups if is_doubtful]
+
+
+def marked_spans(
+    scored: ScoredHypothesis, source: str | None, levels: Mapping[str, TrainedLevel]
+) -> tuple[list[Span], list[Span]]:
+    """The doubtful spans of the translation, and those of the source, which may have been left out."""
+    omitted = doubtful_spans(source or "", scored.source_words, levels.get("source_word"), "source")
+    return doubtful_spans(scored.text, scored.words, levels.get("word")), omitted
 
 
 def most_suspect(text: str, words: Sequence[ScoredWord] | None) -> list[Span]:

@@ -69,6 +69,8 @@ def test_findings_to_ignore(job, write):
     assert job(*rows) == ["copied", "number", "number"]
     table = write("ignore.csv", "Flag;Source;Text\ncopied;Settings;\nnumber;;15\nunit;Take 6 mg.;\n")
     assert job(*rows, ignore=table) == ["", "", "number"]
+    usual = write("usual.csv", "False alarms\n\nFlags,Source (en),Target text\ncopied,Settings,Settings\n")
+    assert job(*rows, ignore=usual) == ["", "number", "number"]
     with pytest.raises(cemt.InputError, match="line 2: name a text"):
         cemt.Checker(ignore=write("all.csv", "flag,source\nnumber,\n"))
 

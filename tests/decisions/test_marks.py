@@ -151,3 +151,18 @@ def test_marks_calibrate_each_pair_and_leave_the_words(text_run, rows, table):
 
     german = cemt.calibrate(before, segments[:40])
     assert cemt.threshold(german, segments, 0.1).fitted == 40
+
+
+def test_columns_says_which_heading_has_the_marks(cli, text_model, found, table, rows):
+    marked = [(name, source, text, "" if right else "major") for name, source, text, right in rows]
+    usual = found(table("usual.csv", "id,source,translation,severity", marked))
+    assert found(table("own.csv", "id,source,translation,Schwere", marked), "--columns", "severity:Schwere") == usual
+
+    unfinished = table("unfinished.csv", "id,source,translation,severity,Gut", [(*row, "") for row in marked])
+    assert "have no mark" in cli("threshold", text_model, unfinished, "--columns", "kept:Gut").error
+
+
+def test_a_list_of_errors_may_be_rows_of_a_table_of_verdicts(write):
+    job = [cemt.Segment(source=text, hypotheses=[cemt.Hypothesis(text)]) for text in ("- one", "- two")]
+    listed = write("wrong.csv", "verdict,flags,source,translation,findings\nreview,copied,'- two,'- two,\n")
+    assert [s.hypotheses[0].quality["major_errors"] for s in cemt.with_errors(job, listed)] == [0, 1]

@@ -3,6 +3,7 @@
 import pytest
 
 import cemt
+from cemt.decisions.bound import allowed_mistakes
 
 
 @pytest.fixture
@@ -40,19 +41,23 @@ def test_correct_segments_that_triage_holds_back_prove_nothing(text_run, job):
     assert (checked.cut, checked.flags, checked.evidence.n) == (None, {"whole_job": 100}, 50)
 
 
-def test_wrong_segments_that_a_stream_accepts_still_count(text_run, job):
+@pytest.mark.parametrize("has_seen_job", [False, True])
+def test_wrong_segments_that_a_stream_accepts_still_count(text_run, job, has_seen_job):
     sound, others = job
-    result = cemt.threshold(cemt.load(text_run), marked(sound + others, {s.id for s in sound[:100]}), 0.9)
+    estimator, checker = cemt.load(text_run), cemt.Checker().for_job(sound + others) if has_seen_job else None
+    assert len(cemt.sample(estimator, sound + others, 150, checker=checker).segments) == 150
+    result = cemt.threshold(estimator, marked(sound + others, {s.id for s in sound[:100]}), 0.9, checker=checker)
     assert (result.cut, result.flagged, result.evidence.n) == (None, 0, 150)
 
 
 def test_a_sample_remembers_what_its_job_flagged(text_run, job, mark, tmp_path):
     sound, others = job
     estimator, held_back = cemt.load(text_run), {segment.id for segment in sound[:100]}
-    cemt.sample(estimator, sound + others, 150).save(tmp_path / "marks.csv")
+    (drawn := cemt.sample(estimator, sound + others, 150)).save(tmp_path / "marks.csv")
     rows = list(cemt.read(mark(tmp_path / "marks.csv", lambda row: "yes")))
     flagged = sum(row.id in held_back for row in rows)
     assert cemt.threshold(estimator, rows, 0.5).flags == {"whole_job": flagged} and flagged > 10
+    assert f"at most about {allowed_mistakes(150 - flagged, 0.8)} are marked no" in str(drawn)
 
     later = cemt.sample(estimator, sound + others, 150, seed=1).segments
     stream = cemt.triage(estimator, iter(later))

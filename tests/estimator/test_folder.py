@@ -5,6 +5,7 @@ import pytest
 
 import cemt
 from cemt import InputError
+from cemt.estimator.cut import Cut
 
 
 @pytest.fixture
@@ -63,6 +64,23 @@ def test_outside_code_is_not_imported_without_trust(model, tmp_path, monkeypatch
         cemt.load(model)
     with pytest.raises(RuntimeError, match="imported"):
         cemt.load(model, trust_code=True)
+
+
+@pytest.mark.parametrize("change", [{"format": 99}, {"task": 0}, {"format": 1, "resources": [], "met": 0}])
+def test_replacing_an_unreadable_model_warns_of_its_cut(model, caplog, change):
+    estimator = cemt.load(model)
+    edit(model, lambda m: m.update(change, cut={"confidence": 0.7, "precision": 0.9}))
+    estimator.save(model)
+    assert "replaced with any cut it has" in caplog.text
+
+
+def test_a_cut_for_another_pair_is_not_dropped_in_silence(model, caplog):
+    caplog.set_level("INFO", "cemt")
+    estimator = cemt.load(model)
+    estimator.manifest.set_cut(Cut(0.5, 0.8, languages="en-de"))
+    edit(model, lambda m: m.update(cuts={"en-fr": {"confidence": 0.7, "precision": 0.9, "languages": "en-fr"}}))
+    estimator.save(model)
+    assert "for a precision of 0.9, is dropped" in caplog.text
 
 
 def test_saving_replaces_a_model_and_nothing_else(model, tmp_path):

@@ -139,4 +139,4 @@ def test_columns_give_outside_scores_marks_and_notes(write):
     (one,), (other,) = first.hypotheses, second.hypotheses
     assert (one.features, one.system, one.quality) == ({"kiwi": 0.5, "GEMBA": -5}, "x", {"kept": 1})
     assert (other.features, other.quality) == (None, {"kept": 0})
-    assert (first.row.details["severity"], first.languages, first.note) == ("Minor", ("und", "de-AT"), "A verb")
+    assert (first.row.by_role["severity"], first.languages, first.note) == ("Minor", ("und", "de-AT"), "A verb")

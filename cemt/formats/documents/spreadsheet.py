@@ -37,11 +37,12 @@ class Table(NamedTuple):
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """The number and the cells of each row below the header, but for blank rows and repeats of the header."""
         header, width = [cell.strip() for cell in self.header], len(self.header)
+        is_escaped = self.sheet is None and is_own_table(header)
         for number, cells in self.body:
             if "".join(cells[width:]).strip():
                 raise InputError(f"{self.origin(number)}: {len(cells)} fields, but the table has {width} columns")
             if "".join(cells).strip() and not (any(header) and [cell.strip() for cell in cells] == header):
-                yield number, cells[:width]
+                yield number, list(map(_as_typed, cells[:width])) if is_escaped else cells[:width]
 
 
 def find_tables(
@@ -172,12 +173,12 @@ def is_own_table(header: Collection[str]) -> bool:
     return any(own.issubset(header) for own in _OWN_HEADINGS)
 
 
-def as_typed(cell: str) -> str:
+def _as_typed(cell: str) -> str:
     """A cell that `write_table` wrote, without the apostrophe that it added."""
     return cell[1:] if cell.startswith("'") and _as_text(cell[1:]) == cell else cell
 
 
 def _as_text(cell: str) -> str:
-    bare = cell.lstrip("'")  # an apostrophe of the user's gets another, so that `as_typed` can tell them apart
+    bare = cell.lstrip("'")  # an apostrophe of the user's gets another, so that `_as_typed` can tell them apart
     is_formula = bare.startswith(("\t", "\r")) or bare.lstrip().startswith(tuple("=+-@＝＋－＠"))
     return f"'{cell}" if is_formula and not _NUMBER.fullmatch(bare) else cell

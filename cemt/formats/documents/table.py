@@ -2,14 +2,15 @@
 
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
 
 from cemt.corpus.records import Hypothesis, Row, Segment
 from cemt.errors import InputError
 from cemt.files import StrPath
-from cemt.formats.documents.spreadsheet import Table, as_typed, find_tables, is_own_table
+from cemt.formats.documents.spreadsheet import Table, find_tables
 from cemt.formats.inputs import Options, report_left_out, warn_once
+from cemt.formats.lines import ENCODING
 from cemt.formats.values import is_tag, pair, parse_kept, parse_pair, parse_score
 
 logger = logging.getLogger(__name__)
@@ -53,6 +54,28 @@ def read(path: StrPath, options: Options, format: str) -> Iterator[Segment]:
         for segment in _RowReader(table, columns, options.labelled).segments():
             segment.file = table.sheet if len(tables) > 1 else None
             yield segment
+
+
+def read_list(
+    path: StrPath, needs: Sequence[set[str]], expected: str, encoding: str = ENCODING, own_roles: Mapping[str, str] = {}
+) -> Iterator[tuple[str, dict[str, str]]]:
+    """A table that lists errors or findings: each row's place, and its filled cells by their roles.
+
+    The header has a role from each set of `needs`. `own_roles` gives those of further headings, in lower case.
+    """
+
+    def roles_of(header: Sequence[str]) -> list[str | None]:
+        return [usual_role(heading) or own_roles.get(_fold(heading)) for heading in header]
+
+    def rank(header: Sequence[str]) -> int:
+        roles = set(roles_of(header)) - {None}
+        return len(roles) if all(roles & need for need in needs) else 0
+
+    for table in find_tables(path, rank, expected, encoding=encoding):
+        roles = roles_of(table.header)
+        for number, cells in table.rows():
+            if filled := [(role, cell) for role, cell in zip(roles, cells, strict=False) if role and cell.strip()]:
+                yield table.origin(number), dict(reversed(filled))  # of two columns with one role, the first serves
 
 
 class _Columns:
@@ -151,13 +174,12 @@ class _RowReader:
     def segments(self) -> Iterator[Segment]:
         table, roles = self._table, self._roles
         needed = max(i for i, role in enumerate(roles) if role or self._headings[i]) + 1
-        is_escaped = table.sheet is None and is_own_table(self._headings)
         self._say_roles()
         for number, cells in table.rows():
             origin = table.origin(number)
             if len(cells) < needed:
                 raise InputError(f"{origin}: {len(cells)} fields, but the table has {len(roles)} columns")
-            segment = self._segment(list(map(as_typed, cells)) if is_escaped else cells, number, origin)
+            segment = self._segment(cells, number, origin)
             if _is_totals(segment):
                 report_left_out(f"{origin}: left out as a row of totals, since it has scores but no translation")
             else:
@@ -179,11 +201,13 @@ class _RowReader:
     def _segment(self, cells: list[str], number: int, origin: str) -> Segment:
         hypothesis = Hypothesis("")
         segment = Segment(hypotheses=[hypothesis])
-        others, meta, details = {}, {}, {}
+        others, meta, by_role = {}, {}, {}
         columns = zip(cells, self._names, self._headings, self._roles, strict=False)  # blank ends may differ
         for cell, name, heading, role in columns:
             if role not in ("id", "source", "translation") and (heading or role or cell.strip()):
                 others[name] = cell
+            if role and (cell.strip() or role not in by_role):
+                by_role[role] = cell.strip()
             if role == "translation":
                 hypothesis.text = cell
             elif role == "source":
@@ -200,15 +224,12 @@ class _RowReader:
                     hypothesis.features = (hypothesis.features or {}) | outside
             elif role and role not in _DETAILS and (score := self._score(cell, role, heading, origin)) is not None:
                 hypothesis.quality = (hypothesis.quality or {}) | {role: score}
-            else:
-                if role in _DETAILS:
-                    details[role] = cell.strip()
-                if heading:
-                    meta[name] = cell
+            elif heading:
+                meta[name] = cell
         segment.meta, segment.origin = meta or None, origin
         header = self._table.header_row if any(self._headings) else None
-        segment.row = Row(others, self._table.sheet, number, header, cells, details)
-        self._add_details(segment, details)
+        segment.row = Row(others, self._table.sheet, number, header, cells, by_role)
+        self._add_details(segment, {role: cell for role, cell in by_role.items() if cell})
         return segment
 
     def _score(self, cell: str, role: str, heading: str, origin: str) -> float | None:
