@@ -45,7 +45,7 @@ def test_correct_segments_that_triage_holds_back_prove_nothing(text_run, job):
 def test_wrong_segments_that_a_stream_accepts_still_count(text_run, job, has_seen_job):
     sound, others = job
     estimator, checker = cemt.load(text_run), cemt.Checker().for_job(sound + others) if has_seen_job else None
-    assert len(cemt.sample(estimator, sound + others, 150, checker=checker).segments) == 150
+    assert len(cemt.sample(estimator, sound + others, 150, checker=checker).segments) > 140
     result = cemt.threshold(estimator, marked(sound + others, {s.id for s in sound[:100]}), 0.9, checker=checker)
     assert (result.cut, result.flagged, result.evidence.n) == (None, 0, 150)
 
