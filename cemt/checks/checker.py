@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import logging
 import runpy
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -33,6 +34,8 @@ from cemt.corpus.findings import Finding
 from cemt.corpus.records import Segment, checked
 from cemt.errors import InputError
 from cemt.files import StrPath
+
+logger = logging.getLogger(__name__)
 
 Check = Callable[[Segment], Iterable[Finding] | Finding | None]
 
@@ -96,6 +99,8 @@ class Checker:
         if self.glossary:
             self._checks["glossary"] = self.glossary
         known = dict.fromkeys([*self._checks, *self._job_checks, "glossary"])
+        if self._ignored and not add and (unknown := sorted(self._ignored.flags - known.keys())):
+            logger.warning(f"{ignore}: no check has the flag {' or '.join(unknown)}, so that is not ignored")
         for name in [skip] if isinstance(skip, str) else skip:
             if name.replace("-", "_") not in known:
                 raise InputError(f"there is no check {name!r} to skip; the checks are {', '.join(known)}")

@@ -23,12 +23,20 @@ class IgnoreList:
     def __init__(self, path: StrPath) -> None:
         self._rules: set[tuple[str, ...]] = set()
         expected = "`flag`, and `source`, `translation` or `text`"
-        for origin, row in read_list(path, [{"flag"}, set(_FIELDS)], expected, own_roles=_HEADINGS):
+        try:
+            rows = list(read_list(path, [{"flag"}, set(_FIELDS)], expected, own_roles=_HEADINGS))
+        except InputError as error:  # --encoding is not for this table, which cemt may have written
+            raise InputError(str(error).partition(", or name its encoding")[0]) from None
+        for origin, row in rows:
             texts = [_plain(row.get(field, "")) for field in _FIELDS]
             flags = row.get("flag", "").replace(",", " ").split()
             if flags and not any(texts):
                 raise InputError(f"{origin}: name a text; to switch a check off, use --skip-checks")
             self._rules.update((flag.lower().replace("-", "_"), *texts) for flag in flags)
+
+    @property
+    def flags(self) -> set[str]:
+        return {flag for flag, *_ in self._rules}
 
     @property
     def digest(self) -> str:

@@ -62,7 +62,8 @@ def _named(
     matches = [index[name, single_spaced(cells[name])] for name in _NAMES if name in cells]
     found = {n for n in set.intersection(*matches or [set()]) if _is_in(segments[n], cells)}
     if not found:
-        given = ", ".join(name for name in (*_NAMES, "file", "languages", "target_language") if name in cells)
+        names = (name for name in (*_NAMES, "file", "languages", "target_language") if name in cells)
+        given = " and ".join(f"{name} ({cells[name][:60]!r})" for name in names)
         raise InputError(f"{origin}: " + (f"no segment of the job has this {given}" if matches else "names no segment"))
     if len({(segments[n].source, segments[n].hypotheses[0].text) for n in found}) > 1:
         raise InputError(f"{origin}: {len(found):,} segments fit; add a column file, languages or translation")

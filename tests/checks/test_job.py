@@ -75,6 +75,14 @@ def test_findings_to_ignore(job, write):
         cemt.Checker(ignore=write("all.csv", "flag,source\nnumber,\n"))
 
 
+def test_a_list_to_ignore_says_what_is_wrong_with_it(write, caplog, tmp_path):
+    cemt.Checker(ignore=write("typo.csv", "flag,source\nnumbers,Take 5 mg.\ncopied,Settings\n"))
+    assert "no check has the flag numbers, so" in caplog.text
+    (tmp_path / "excel.csv").write_bytes("flag,source\ncopied,Café\n".encode("cp1252"))
+    with pytest.raises(cemt.InputError, match=r"line 2: not UTF-8 .* save it as UTF-8$"):
+        cemt.Checker(ignore=tmp_path / "excel.csv")
+
+
 def test_the_signature_follows_the_rules_and_the_list(write, monkeypatch, tmp_path):
     lists = (write(f"{n}.csv", f"flag,source\ncopied,{text}\n") for n, text in enumerate(["OK", "OK", "Wi-Fi"]))
     first, same, other = (cemt.Checker(ignore=path).signature for path in lists)
