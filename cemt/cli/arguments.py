@@ -65,6 +65,8 @@ class Arguments(argparse.Namespace):
     @cached_property
     def files(self) -> list[Input]:
         """The input files. In a folder, the glossary, the findings to ignore and the output's folder are left out."""
+        if self.names_dataset:
+            return [Input(self.inputs[0], self.inputs[0])]  # it counts as one file of records
         files = input_files(self.inputs, self.format)
         folders = [Path(path).expanduser().resolve() for path in self.inputs if is_folder(path)]
         output, *tables = (getattr(self, name, None) for name in ("output", "glossary", "ignore"))
@@ -113,6 +115,8 @@ class Arguments(argparse.Namespace):
 
     def read_job(self, files: list[Input]) -> Iterator[Segment]:
         """Each segment of these files. XLIFF and PO are not paired with references, which would leave some out."""
+        if self.names_dataset or self.split:
+            return self.read()
         are_documents = all(format_of(file.path, self.format) in WRITTEN_BACK for file in files)
         options = replace(self.options, labelled=False, references=() if are_documents else self.references)
         return read_files(files, is_several(self.inputs), self.format, options)

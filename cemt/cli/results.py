@@ -97,6 +97,8 @@ class Writer:
 
 def _plan(args: Arguments) -> list[_Output]:
     files, first = args.files, args.inputs[0]
+    if args.names_dataset:
+        return [_Output(files, args.output, writing.output_format(args.output, args.to, None))]
     if first != "-" and not Path(first).expanduser().exists():  # else it would pass for a file of records
         raise InputError(f"{first}: No such file or directory")
     formats = [format_of(file.path, args.format) for file in files]

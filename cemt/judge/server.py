@@ -57,7 +57,7 @@ class Server:
 
     def __init__(self, url: str, timeout: float, max_requests: int | None) -> None:
         self._openai, self._key = require("openai", "judge"), api_key(url)
-        client = self._openai.OpenAI(
+        self._client = self._openai.OpenAI(
             base_url=url,
             api_key=self._key or "none",
             timeout=timeout,
@@ -67,7 +67,6 @@ class Server:
                 trust_env=urlsplit(url).hostname not in _THIS_MACHINE,  # and not through a proxy to this machine
             ),
         )
-        self._create = client.chat.completions.with_streaming_response.create  # this imports, so no thread has to
         self._timeout, self._max_requests = timeout, max_requests
         self._lock = threading.Lock()
         self._sent = self._failures = 0
@@ -129,7 +128,8 @@ class Server:
             self._sent += 1
 
     def _post(self, body: dict[str, Any], left_out: set[str]) -> Reply:
-        with self._create(model=body["model"], messages=body["messages"], extra_body=body) as response:
+        create = self._client.chat.completions.with_streaming_response.create
+        with create(model=body["model"], messages=body["messages"], extra_body=body) as response:
             try:
                 content = response.read()
             except Exception:  # the class depends on the client's HTTP library

@@ -54,3 +54,14 @@ def test_a_console_that_lacks_a_character_prints_its_escape(toy, toy_run, write,
 def test_the_help_of_a_verb_imports_nothing_heavy():
     program = "import sys, cemt.cli.convert; print(*{'numpy', 'numba', 'torch', 'openpyxl'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, check=True).stdout.strip() == b""
+
+
+def test_the_verbs_of_a_job_read_a_named_data_set(cli, monkeypatch, write, tmp_path):
+    segment = cemt.Segment(id="a", source="Take 5 mg.", hypotheses=[cemt.Hypothesis("15 mg nehmen.")])
+    monkeypatch.setattr(cemt, "read_dataset", lambda *_, **__: iter([segment]))
+    data = "data=wmt23", "data.pair=en-de", "--split", "test"
+    assert '"number"' in cli("check", *data).out
+    for name in ("qa.csv", "qa.html"):
+        assert cli("check", *data, "-o", tmp_path / name).status == 1
+        assert "15 mg nehmen." in (tmp_path / name).read_text()
+    assert "--split is for a named" in cli("check", write("job.csv", "source,mt\na,b\n"), "--split", "test").error

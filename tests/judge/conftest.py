@@ -40,7 +40,7 @@ class MockServer(ThreadingHTTPServer):
         self.answer = lambda question, attempt: []
         self.bodies, self.keys, self.times = [], [], []
         self.attempts, self.paid = Counter(), Counter()  # by translation; paid are those answered with 200
-        self.closing, self._lock = threading.Event(), threading.Lock()
+        self.asked, self.closing, self._lock = threading.Event(), threading.Event(), threading.Lock()
 
     @staticmethod
     def completion(content, finish_reason="stop", **message):
@@ -65,6 +65,7 @@ class MockServer(ThreadingHTTPServer):
             self.times.append(time.monotonic())
             self.attempts[question["translation"]] += 1
             attempt = self.attempts[question["translation"]]
+        self.asked.set()
         answer = self.answer(question | {"body": body}, attempt)
         if not isinstance(answer, tuple):
             answer = 200, self.completion(answer if isinstance(answer, str) else json.dumps({"errors": answer})), {}

@@ -119,6 +119,7 @@ def test_a_request_that_may_have_been_paid_for_is_not_repeated_in_a_run(cli, ser
         "is unusable": lambda *_: "Sorry",
     }[ending]
     ran = cli("judge", jsonl(records(1) * 5), *server.flags, "--judge-timeout", 1, "--judge-ask-again")
+    assert server.asked.wait(30)  # on a busy machine, the client can give up before the server has read the request
     assert scores(ran) == [None] * 5 and len(server.bodies) == 1 and "no verdict on 5" in ran.err
 
 

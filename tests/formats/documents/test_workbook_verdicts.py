@@ -15,7 +15,7 @@ from openpyxl.utils.cell import coordinate_to_tuple
 import cemt
 from cemt.formats.documents.workbook_verdicts import with_columns
 
-CASES = Path(__file__).parent / "cases" / "tables"
+CASES = Path(__file__).parents[1] / "cases" / "tables"
 SHEET, HEADINGS, VALUES = "xl/worksheets/sheet1.xml", ("verdict", "confidence", "flags"), ("=1+1 <é>", 0.5, "")
 
 

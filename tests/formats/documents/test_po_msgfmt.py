@@ -16,7 +16,7 @@ from cemt.formats.documents.po import with_verdicts
 
 pytestmark = pytest.mark.skipif(not shutil.which("msgfmt"), reason="gettext's msgfmt is not installed")
 
-CASES = Path(__file__).parent / "cases" / "documents"
+CASES = Path(__file__).parents[1] / "cases" / "documents"
 ACCEPT, REVIEW = Note(True, 0.9), Note(False, 0.1, findings=["It lacks 你 and C:\\"])
 HEADER = 'msgid ""\nmsgstr "Content-Type: text/plain; charset={}\\n"\n"Plural-Forms: nplurals=2; plural=n != 1;\\n"\n'
 COMMENTS = [

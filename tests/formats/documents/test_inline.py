@@ -8,7 +8,7 @@ import pytest
 import cemt
 from cemt.checks import Checker
 
-CASES = Path(__file__).parent / "cases" / "documents"
+CASES = Path(__file__).parents[1] / "cases" / "documents"
 NAMESPACES = (
     'xmlns="urn:oasis:names:tc:xliff:document:1.2" xmlns:q="MQXliff" xmlns:m="http://www.memsource.com/mxlf/2.0"'
     ' xmlns:sdl="http://sdl.com/FileTypes/SdlXliff/1.0"'

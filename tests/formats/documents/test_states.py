@@ -11,7 +11,7 @@ import cemt
 from cemt.formats.documents.notes import Note
 from cemt.formats.documents.xliff import with_verdicts
 
-CASES = Path(__file__).parent / "cases" / "documents"
+CASES = Path(__file__).parents[1] / "cases" / "documents"
 ACCEPT, REVIEW = Note(True, 0.9), Note(False, 0.1, ["b"], ["number"], ["a"], ["It has <1> & not 2."])
 
 V1 = """<xliff version="1.2" xmlns="urn:oasis:names:tc:xliff:document:1.2" xmlns:q="MQXliff" m:level="2"

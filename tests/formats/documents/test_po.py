@@ -157,7 +157,7 @@ def test_a_file_that_its_encoding_would_change_is_refused():
 
 
 def test_a_segment_has_its_note_format_and_plural_form(write):
-    singular, plural = cemt.read(Path(__file__).parent / "cases" / "documents" / "valid-plural.po")
+    singular, plural = cemt.read(Path(__file__).parents[1] / "cases" / "documents" / "valid-plural.po")
     assert (singular.plural.counts, plural.plural.counts) == ([1], [0, 2, 3, 4, 5])
     assert (singular.plural.source, singular.string_formats) == ("%d files were deleted.", ["c-format"])
     po = 'msgid ""\nmsgstr "Language: sr@latin\\n"\n# theirs\n#. A verb,\n#. not a noun\nmsgid "File"\nmsgstr "x"\n'

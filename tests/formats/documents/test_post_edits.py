@@ -9,7 +9,7 @@ import cemt
 from cemt.data import own_files
 from cemt.data.config import DataConfig, FilesConfig
 
-CASES = Path(__file__).parent / "cases" / "documents"
+CASES = Path(__file__).parents[1] / "cases" / "documents"
 LID = ("Keep the lid closed.", "Halten Sie den Deckel zu.", "Halten Sie den Deckel geschlossen.")
 
 

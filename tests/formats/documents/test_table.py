@@ -10,7 +10,7 @@ from cemt.errors import InputError
 from cemt.formats.documents.spreadsheet import write_table
 from cemt.formats.reading import read
 
-CASES = Path(__file__).parent / "cases" / "tables"
+CASES = Path(__file__).parents[1] / "cases" / "tables"
 
 
 def rows(path, **settings):
