@@ -59,8 +59,8 @@ class Sample:
         if any(len(str(row[draws.RECORD])) > MAX_CELL for row in rows):
             raise InputError(f"{path}: these records are too long for a table's cells; write .html or .jsonl")
         header = [heading for heading in rows[0] if heading == "kept" or any(row[heading] is not None for row in rows)]
-        table = [header, *([row[heading] for heading in header] for row in rows)]
-        write_bytes(table_bytes(table, format), path, overwrite)
+        body = [[row[heading] for heading in header] for row in rows]
+        write_bytes(table_bytes([header, *body], format), path, overwrite)
 
 
 def check_sample_path(path: StrPath, overwrite: bool) -> str:
