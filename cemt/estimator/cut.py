@@ -94,4 +94,4 @@ class Cut(Signature, frozen=True):
         cut = f"the cut is {self.confidence!r}"  # in full: a rounded cut accepts other segments
         if self.precision is None:
             return f"{cut}, which guarantees nothing"
-        return f"{cut}, for a precision of {self.precision:g} on text like that which the cut was found on"
+        return f"{cut}, for a precision of {self.precision:g} on text like the segments that it was proved on"

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cemt.errors import InputError
+from cemt.errors import InputError, first_few
 from cemt.files import StrPath
 from cemt.formats.lines import ENCODING, extension
 
@@ -118,8 +118,7 @@ def report_skipped(paths: Paths, files: Sequence[Input]) -> None:
     for folder in filter(is_folder, listed(paths)):
         taken = {Path(file.path).resolve() for file in files}
         if names := [file.name for file in _visible(Path(folder).expanduser()) if file.resolve() not in taken]:
-            more = f" and {len(names) - 3:,} more" if names[3:] else ""
-            report_left_out(f"{folder}: not read: {', '.join(names[:3])}{more}")
+            report_left_out(f"{folder}: not read: {first_few(names, 3)}")
 
 
 def _visible(folder: Path) -> Iterator[Path]:

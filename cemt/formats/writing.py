@@ -45,9 +45,8 @@ def format_for(path: StrPath | None, choices: Sequence[str]) -> str:
     format = _PROMISED.get(extension(path or ""), choices[0])
     if path is not None and format not in choices:
         hint = "; `cemt report` writes a page" if format == "html" and len(choices) > 1 else ""
-        raise InputError(
-            f"{name_of(path)}: this output is written as {' or '.join(choices)}, not as .{extension(path)}{hint}"
-        )
+        allowed = " or ".join(filter(None, [", ".join(choices[:-1]), choices[-1]]))
+        raise InputError(f"{name_of(path)}: this output is written as {allowed}, not as .{extension(path)}{hint}")
     return format
 
 
