@@ -26,8 +26,9 @@ PARTS = {
     "checkpoints": "the weights of runs that have not finished",
     "judge": "a judge's replies, which quote the text",
     "downloads": "public data sets",
+    "written": "checksums of the outputs that cemt may replace",
 }
-EVICTED = ("arrays", "vectors", "encoders", "checkpoints")  # to make the others again takes money or a network
+EVICTED = ("arrays", "vectors", "encoders", "checkpoints")  # the others cannot be computed again
 DEFAULT_LIMIT_GB = 20
 _KEY = "[0-9a-f]" * 32
 

@@ -1,9 +1,9 @@
 """cemt's own records, one segment a line."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import islice
-from typing import IO, Any
+from typing import Any
 
 import msgspec
 
@@ -50,10 +50,6 @@ def read(path: StrPath, options: Options) -> Iterator[Segment]:
             raise InputError(f"{origin}: {_why_no_record(line, lines, path) or _bad_value(line) or error}") from None
         segment.origin = origin
         yield segment
-
-
-def write(records: Iterable[object], stream: IO[bytes]) -> None:
-    stream.writelines(msgspec.json.encode(record) + b"\n" for record in records)
 
 
 def decode_json(text: str, origin: str) -> Any:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import cemt
-from cemt.formats import jsonl
+from cemt.formats.writing import json_lines
 from experiments.bench.measuring import Figure, Setup, speed_up, timed
 from experiments.bench.process import run_cemt
 
@@ -13,7 +13,7 @@ _MOST_BYTES = 1.5e9
 def run(setup: Setup) -> Iterator[Figure]:
     warm_up, segments = setup.neural_split("dev")[:16], setup.neural_split("test")[: setup.count(1000)]
     with (setup.work / "test.jsonl").open("wb") as file:
-        jsonl.write(segments, file)
+        file.writelines(json_lines(segments))
 
     def seconds(runtime: str) -> float:
         model = cemt.load("multilingual", device="cpu")

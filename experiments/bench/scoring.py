@@ -14,7 +14,7 @@ from transformers import AutoModel, AutoTokenizer
 import cemt
 from cemt.corpus.records import Segment
 from cemt.estimator.estimator import Estimator
-from cemt.formats import jsonl
+from cemt.formats.writing import json_lines
 from cemt.metrics.outcomes import load_outcomes
 from experiments.bench.measuring import Figure, Setup, speed_up, timed
 from experiments.bench.process import run_cemt
@@ -49,7 +49,7 @@ def run(setup: Setup) -> Iterator[Figure]:
     splits = {split: setup.neural_split(split) for split in ("dev", "test")}
     for split, segments in splits.items():
         with (setup.work / f"{split}.jsonl").open("wb") as file:
-            jsonl.write(segments, file)
+            file.writelines(json_lines(segments))
     estimator = cemt.load(setup.work / "run" / "model")
     peer = partial(
         one_pass, AutoTokenizer.from_pretrained(setup.encoder), AutoModel.from_pretrained(setup.encoder).eval()

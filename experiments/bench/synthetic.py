@@ -12,7 +12,7 @@ import xxhash
 
 from cemt.corpus.records import Hypothesis, Segment
 from cemt.files import output
-from cemt.formats import jsonl
+from cemt.formats.writing import json_lines
 
 LIST_SIZE = 1000
 MEAN_WORDS = 30
@@ -110,5 +110,5 @@ def file(folder: Path, sources: int, seed: int) -> Path:
     path = folder / f"lists-{sources}-{seed}-{version}.jsonl"
     if not path.exists():
         with output(path) as stream:
-            jsonl.write(segments(sources, seed, LIST_SIZE), stream)
+            stream.writelines(json_lines(segments(sources, seed, LIST_SIZE)))
     return path
