@@ -43,7 +43,7 @@ def segments(seed, count):
 
 def trained(overrides, folder=None):
     splits = {"train": segments(0, 240), "dev": segments(1, 60), "test": segments(2, 80)}
-    return cemt.train([*TEXT_ONLY, "trainer.epochs=5", "model.learning_rate=0.01", *overrides], folder, **splits)
+    return cemt.train([*TEXT_ONLY, "trainer.epochs=8", "model.learning_rate=0.01", *overrides], folder, **splits)
 
 
 def confidences(model, rows):
